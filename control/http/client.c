@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "control/http/trust.h"
+#include "control/http/url.h"
 
 /* For one server in one turn of the loop, so that a burst for it delays no other. */
 #define BEGUN_PER_TURN 16
@@ -144,8 +145,8 @@ static const char *find_server(struct http_client *client, CURLU *url, const cha
 
 	if (code == CURLUE_OK && strcmp(scheme, "http") != 0 && strcmp(scheme, "https") != 0)
 		fault = "it must start with http:// or https://";
-	else if (code != CURLUE_OK ||
-		 (code = curl_url_get(url, CURLUPART_HOST, &host, CURLU_PUNYCODE)) ||
+	else if (code != CURLUE_OK || (code = http_url_encode_host(url)) ||
+		 (code = curl_url_get(url, CURLUPART_HOST, &host, 0)) ||
 		 (code = curl_url_get(url, CURLUPART_PORT, &port, CURLU_DEFAULT_PORT)))
 		fault = curl_url_strerror(code);
 	else if (strlen(host) > SIP_HOST_MAX)

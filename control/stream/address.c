@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "control/http/url.h"
 #include "dataplane/net/address.h"
 
 enum {
@@ -64,7 +65,7 @@ const char *stream_address_parse(struct stream_address *address, const char *url
 		CURLUPart part;
 		unsigned int flags;
 	} wanted[PARTS] = {
-		[HOST] = {CURLUPART_HOST, CURLU_PUNYCODE},
+		[HOST] = {CURLUPART_HOST, 0},
 		[PORT] = {CURLUPART_PORT, 0},
 		[PATH] = {CURLUPART_PATH, CURLU_URLENCODE},
 		[QUERY] = {CURLUPART_QUERY, CURLU_URLENCODE},
@@ -81,6 +82,7 @@ const char *stream_address_parse(struct stream_address *address, const char *url
 	CURLUcode code = parsed ? curl_url_set(parsed, CURLUPART_URL, url, CURLU_NON_SUPPORT_SCHEME)
 				: CURLUE_OUT_OF_MEMORY;
 
+	code = code ?: http_url_encode_host(parsed);
 	for (int i = 0; i < PARTS && code == CURLUE_OK; i++)
 		curl_url_get(parsed, wanted[i].part, &parts[i], wanted[i].flags);
 

@@ -141,6 +141,8 @@ Test(websocket, a_url_gives_its_parts)
 	assert_text(parts_of("WSS://bot.example"), "bot.example 443 bot.example / -");
 	assert_text(parts_of("ws://a:b%40c@[::1]:81/x/é?k=%20v&l=1#f"),
 		    "::1 81 [::1]:81 /x/%c3%a9?k=%20v&l=1 a:b@c");
+	assert_text(parts_of("ws://bücher.test:81"),
+		    "xn--bcher-kva.test 81 xn--bcher-kva.test:81 / -");
 	assert_has(parts_of("https://bot.example"), "must start with ws://");
 	assert_has(parts_of("ws://bot.example:99999"), "Port");
 	assert_has(parts_of("ws://bot.example/a\r\nB: c"), "has a space");
