@@ -7,7 +7,9 @@ X509_STORE *http_trust_load(const struct config_file *authorities, FILE *errors)
 {
 	X509_STORE *store = X509_STORE_new();
 
-	if (!store || !X509_STORE_set_default_paths(store))
+	/* Whatever is listed is trusted: a root, an intermediate or the server's own. */
+	if (!store || !X509_STORE_set_default_paths(store) ||
+	    !X509_STORE_set_flags(store, X509_V_FLAG_PARTIAL_CHAIN))
 		config_report(errors, NULL, "OpenSSL cannot load the system's certificates");
 	else if (authorities->path && !X509_STORE_load_file(store, authorities->path))
 		config_report(errors, authorities->place,

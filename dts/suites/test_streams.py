@@ -117,6 +117,18 @@ def test_a_certificate_must_be_trusted_and_for_that_name(bench, link):
     assert "hostname mismatch" in results[2]["error"]
 
 
+@pytest.mark.parametrize("listed", ["intermediate", "server"])
+def test_an_authority_need_not_be_a_root(bench, link, listed):
+    certificates.issue(link.sut, "intermediate", "")
+    certificates.issue(link.sut, "server", "IP:127.0.0.1", authority="intermediate")
+
+    with Bots(link.sut, hand_over, certificate="server") as bots:
+        (result,), _ = results_of(bench, [[f"{bots.url}/hand_over", {}]],
+                                  http={"authorities": f"{listed}.pem"})
+
+    assert (result["error"], result["next"]) == (None, "sales")
+
+
 def test_each_way_that_a_server_fails_is_named_and_costs_no_other_call(bench, link):
     async def crash(client):
         await client.close(1011, "oops")
