@@ -22,6 +22,7 @@ struct http_fetch {
 	bool led_from_outside; /* by the redirect of another server, which has a public address */
 	struct http_server *server; /* or NULL */
 	size_t request_bytes; /* counted as that server's memory */
+	uint32_t failed_addresses; /* of that server */
 	bool waiting;
 	TAILQ_ENTRY(http_fetch) in_line;
 	struct http_transfer transfer;
@@ -121,8 +122,8 @@ static void on_deadline(uv_timer_t *timer)
 	const char *what = "did not reply";
 
 	if (fetch->waiting)
-		what = server->addresses ? "had too many requests under way to take another"
-					 : "could not be looked up";
+		what = server->address_count > 0 ? "had too many requests under way to take another"
+						 : "could not be looked up";
 	else if (!fetch->transfer.sent)
 		what = "did not accept a connection";
 
@@ -191,6 +192,7 @@ static void aim(struct http_fetch *fetch, const char *text)
 	leave_server(fetch);
 	fetch->url = url;
 	fetch->server = server;
+	fetch->failed_addresses = 0;
 
 	if (fault) {
 		FAIL(fetch, HTTP_INVALID, "the URL cannot be used: %s", fault);
@@ -239,13 +241,34 @@ static bool is_redirect(const struct http_transfer *transfer)
 	       ((status >= 301 && status <= 303) || status == 307 || status == 308);
 }
 
+static bool has_spare_address(const struct http_fetch *fetch)
+{
+	return fetch->failed_addresses + 1 < fetch->server->address_count;
+}
+
+/* Not by libcurl: 7.88 does not begin on the next address until some timer happens to expire. */
+static void try_next_address(struct http_fetch *fetch)
+{
+	http_server_pass_over(fetch->server, &fetch->transfer.address);
+	if (!has_spare_address(fetch)) {
+		fail_with(fetch, &fetch->transfer.reply);
+		return;
+	}
+
+	fetch->failed_addresses++;
+	http_transfer_clear(&fetch->transfer);
+	join_line(fetch);
+}
+
 static void on_ended(CURL *easy, CURLcode result)
 {
 	struct http_transfer *transfer = http_transfer_of(easy);
 	struct http_fetch *fetch = container_of(transfer, struct http_fetch, transfer);
 
 	http_transfer_end(transfer, result);
-	if (transfer->reply.failure)
+	if (transfer->reply.failure == HTTP_CONNECT)
+		try_next_address(fetch);
+	else if (transfer->reply.failure)
 		fail_with(fetch, &transfer->reply);
 	else if (fetch->request.follows_redirects && is_redirect(transfer))
 		redirect(fetch);
@@ -285,8 +308,14 @@ static bool begin(struct http_fetch *fetch)
 		return true;
 	}
 
-	struct http_transfer_plan plan = {client->multi.handle, http_connection_take(server),
-					  &fetch->request, fetch->url, client->trusted};
+	struct http_transfer_plan plan = {
+		.multi = client->multi.handle,
+		.connection = http_connection_take(server),
+		.request = &fetch->request,
+		.url = fetch->url,
+		.trusted = client->trusted,
+		.connecting_ms = has_spare_address(fetch) ? fetch->request.timeout_ms / 2 : 0,
+	};
 
 	if (!plan.connection)
 		return false;

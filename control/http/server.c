@@ -31,7 +31,6 @@ void http_server_release(struct http_server *server)
 		return;
 
 	tdelete(server, &server->servers->tree, compare);
-	free(server->addresses);
 	free(server);
 }
 
@@ -45,7 +44,7 @@ static void count_descriptors(struct http_server *server, int change)
 static void close_connection(struct http_connection *connection)
 {
 	curl_share_cleanup(connection->cache);
-	count_descriptors(connection->server, -1);
+	count_descriptors(connection->server, -(int)RTE_MAX(connection->sockets, 1U));
 	http_server_release(connection->server);
 	free(connection);
 }
@@ -121,18 +120,6 @@ struct http_server *http_server_hold(struct http_servers *servers, bool secure, 
 	return server;
 }
 
-/* For any name, since the cache that it goes into serves this server alone. */
-static char *resolve_entry(uint16_t port, const struct sip_hops *hops)
-{
-	char entry[sizeof("*:65535") + SIP_HOPS_MAX * (sizeof(struct net_text) + 1)];
-	int length = sprintf(entry, "*:%u", port);
-
-	for (uint32_t i = 0; i < hops->count; i++)
-		length += sprintf(entry + length, "%c%s", i ? ',' : ':',
-				  net_address_text(&hops->items[i].address).text);
-	return strdup(entry);
-}
-
 static bool is_inside(const struct net_address *address)
 {
 	uint32_t v4 = ntohl(net_address_v4(address));
@@ -144,12 +131,49 @@ static bool is_inside(const struct net_address *address)
 	return v4 >> 24 == 0 || v4 >> 24 == IN_LOOPBACKNET || v4 >> 16 == V4_LINK_LOCAL;
 }
 
+static void add_family(struct http_server *server, const struct sip_hops *hops, bool v4)
+{
+	for (uint32_t i = 0; i < hops->count; i++)
+		if (net_address_is_v4(&hops->items[i].address) == v4)
+			server->addresses[server->address_count++] = hops->items[i].address;
+}
+
+static void rotate(struct http_server *server)
+{
+	struct net_address first = server->addresses[0];
+
+	memmove(server->addresses, server->addresses + 1,
+		(server->address_count - 1) * sizeof(first));
+	server->addresses[server->address_count - 1] = first;
+}
+
+/* IPv4 goes first, since it is IPv6 that a host may have and yet lose every packet of. */
+static void list_addresses(struct http_server *server, const struct sip_hops *hops)
+{
+	struct net_address in_use = server->addresses[0];
+
+	server->address_count = 0;
+	add_family(server, hops, true);
+	add_family(server, hops, false);
+
+	for (uint32_t i = 0; server->failed_over && i < server->address_count; i++)
+		if (!net_address_equal(&server->addresses[0], &in_use))
+			rotate(server);
+}
+
+void http_server_pass_over(struct http_server *server, const struct net_address *address)
+{
+	if (net_address_equal(&server->addresses[0], address)) {
+		rotate(server);
+		server->failed_over = true;
+	}
+}
+
 /* If the name servers fail, the old addresses are better than none. */
 static void note_addresses(struct http_server *server, const struct dns_result *result)
 {
 	if (result->hops.count > 0) {
-		free(server->addresses);
-		server->addresses = resolve_entry(server->port, &result->hops);
+		list_addresses(server, &result->hops);
 		server->inside = server->outside = false;
 	}
 	for (uint32_t i = 0; i < result->hops.count; i++) {
@@ -159,7 +183,7 @@ static void note_addresses(struct http_server *server, const struct dns_result *
 			server->outside = true;
 	}
 
-	server->lookup_failure = result->failure ?: "there is no memory";
+	server->lookup_failure = result->failure;
 	server->addresses_expire_ms = now_ms(server->servers) + result->ttl_s * 1000ULL;
 }
 
@@ -195,7 +219,7 @@ int http_server_locate(struct http_server *server)
 	if (!server->looking_up && now_ms(server->servers) >= server->addresses_expire_ms)
 		look_up(server);
 
-	if (server->addresses)
+	if (server->address_count > 0)
 		return 0;
 	return server->looking_up ? -EAGAIN : -ENOENT;
 }

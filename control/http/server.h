@@ -8,6 +8,7 @@
 #include <curl/curl.h>
 
 #include "control/dns/client.h"
+#include "dataplane/sip/hops.h"
 #include "dataplane/sip/path.h"
 
 #define HTTP_CONNECTIONS_MAX 16384
@@ -20,7 +21,7 @@
 struct http_connection {
 	struct http_server *server;
 	CURLSH *cache;
-	uint32_t sockets; /* two while IPv6 and IPv4 race */
+	uint32_t sockets; /* libcurl 7.88 does not tell when it gives up one that is connecting */
 	uint64_t expires_ms; /* while it is idle */
 	TAILQ_ENTRY(http_connection) by_server, by_age;
 };
@@ -35,7 +36,9 @@ struct http_server {
 	char host[SIP_HOST_MAX + 1];
 	uint32_t holders;
 
-	char *addresses; /* for CURLOPT_RESOLVE; NULL if there are none */
+	struct net_address addresses[SIP_HOPS_MAX]; /* new connections go to the first */
+	uint32_t address_count;
+	bool failed_over; /* so the first stays there for as long as the name has it */
 	bool inside; /* one of them is this host's, its link's or a private network's */
 	bool outside; /* one is none of those */
 	const char *lookup_failure;
@@ -77,6 +80,9 @@ void http_server_release(struct http_server *server);
 
 /* 0 if it has `addresses`, -EAGAIN until it knows, or -ENOENT with `lookup_failure`. */
 int http_server_locate(struct http_server *server);
+
+/* After no connection could be made to it. */
+void http_server_pass_over(struct http_server *server, const struct net_address *address);
 
 /* False, and nothing is counted, if that would be more than its share. */
 bool http_server_take_memory(struct http_server *server, size_t bytes);

@@ -221,7 +221,14 @@ static bool set_request(struct http_transfer *transfer, const struct http_reques
 
 static bool set_route(struct http_transfer *transfer, const struct http_transfer_plan *plan)
 {
-	return add_line(&transfer->addresses, transfer->server->addresses) &&
+	char entry[sizeof("*:65535:") + sizeof(struct net_text)];
+
+	/* For any name, since the cache that it goes into serves this server alone. */
+	snprintf(entry, sizeof(entry), "*:%u:%s", transfer->server->port,
+		 net_address_text(&transfer->address).text);
+
+	return add_line(&transfer->addresses, entry) &&
+	       SET(CONNECTTIMEOUT_MS, (long)plan->connecting_ms) &&
 	       SET(SHARE, transfer->connection->cache) && SET(RESOLVE, transfer->addresses) &&
 	       SET(CURLU, plan->url) && SET(PROTOCOLS_STR, "http,https") && SET(PROXY, "") &&
 	       SET(HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1) && SET(NOSIGNAL, 1L) &&
@@ -265,6 +272,7 @@ bool http_transfer_begin(struct http_transfer *transfer, const struct http_trans
 {
 	*transfer = (struct http_transfer){
 		.server = plan->connection->server,
+		.address = plan->connection->server->addresses[0],
 		.multi = plan->multi,
 		.easy = curl_easy_init(),
 		.connection = plan->connection,

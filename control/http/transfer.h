@@ -9,6 +9,7 @@
 /* Zeroed, it holds nothing. */
 struct http_transfer {
 	struct http_server *server;
+	struct net_address address; /* for a new connection */
 	struct http_reply reply;
 	char *redirect; /* the URL that the reply points to, or NULL */
 	bool sent; /* the server may have seen it */
@@ -40,6 +41,7 @@ struct http_transfer_plan {
 	const struct http_request *request;
 	CURLU *url; /* in place of the request's */
 	X509_STORE *trusted; /* for HTTPS */
+	uint64_t connecting_ms; /* after which it fails with HTTP_CONNECT, or 0 */
 };
 
 /* What the plan points to must last until it ends. False if it has failed already. */

@@ -9,6 +9,8 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from framework import certificates
+from framework.process import PATIENCE_S
+from framework.silence import silent_port
 from framework.sipp import Sipp
 from framework.web import Request, Web
 
@@ -43,6 +45,12 @@ def shown(process):
 
 def run(bench, node, source, **keys):
     return shown(start(bench, node, source, **keys))
+
+
+def with_hosts(bench, text):
+    """A prefix that gives the program an /etc/hosts of its own."""
+    return ("unshare", "--mount", "sh", "-c", 'mount --bind "$0" /etc/hosts && exec "$@"',
+            bench.write("hosts", text))
 
 
 def own_socket(node, kind):
@@ -213,6 +221,57 @@ def test_https_is_verified_and_redirects_give_nothing_away(bench, node):
 
     checked = bench.ringway("check", bench.site("flow.koo", http={"authorities": "flow.koo"}))
     assert checked.status == 1 and "flow.koo holds no usable certificates" in checked.stderr
+
+
+def test_a_host_name_beyond_ascii_is_encoded(bench, node):
+    encoded = "xn--bcher-kva.test"
+    certificates.issue(node, "shop", f"DNS:{encoded}")
+    web = Web(node, certificate="shop")
+
+    assert run(bench, node, f"""
+        Show(Http("GET", "https://bücher.test:{web.port}").error);
+        Show(Http("GET", "https://{"ü" * 64}.test").error);
+    """, prefix=with_hosts(bench, f"127.0.0.1 {encoded}\n"), http={"authorities": "ca.pem"}) == [
+        None, "the URL cannot be used: Bad hostname"]
+    assert web.seen[0].headers["Host"] == f"{encoded}:{web.port}"
+
+
+def test_a_silent_address_gives_way_to_the_next(bench, node):
+    web = Web(node)
+    silent_port(node, "127.0.0.2", web.port)
+    hosts = "127.0.0.2 first.test\n127.0.0.1 first.test last.test\n127.0.0.2 last.test\n"
+
+    assert run(bench, node, f"""
+        for (host in ["first.test", "last.test"])
+            Show(Http("GET", "http://" + host + ":{web.port}").code);
+        Show(Http("GET", "http://127.0.0.2:{web.port}", {{"timeout": 0.2}}).code);
+    """, prefix=with_hosts(bench, hosts)) == [None, None, "timeout"]
+
+
+def test_a_name_that_is_silent_on_ipv4_and_ipv6_uses_up_no_connections(bench, node):
+    together = threading.Barrier(60)
+
+    def answer(request):
+        together.wait(PATIENCE_S)
+        request.reply()
+
+    web = Web(node, answer)
+    port = silent_port(node, "::1", silent_port(node, "127.0.0.1"))
+    hosts = with_hosts(bench, "127.0.0.1 down.test\n::1 down.test\n")
+
+    assert run(bench, node, f"""
+        function Burst(url, count, timeout) {{
+            requests = [];
+            for (i = 0; i < count; i++)
+                Push(requests, start Http("GET", url, {{"timeout": timeout}}));
+            for (request in requests)
+                reply = Wait(request);
+            return reply.status;
+        }}
+        for (n = 0; n < 12; n++)
+            Burst("http://down.test:{port}", 20, 0.4);
+        Show(Burst("{web.url}", {together.parties}, 30));
+    """, prefix=(*hosts, "prlimit", "--nofile=256")) == [200]
 
 
 def test_a_public_server_cannot_redirect_a_request_to_a_private_one(bench, node):
