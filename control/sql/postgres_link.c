@@ -3,9 +3,13 @@
 #include <openssl/ssl.h>
 #include <poll.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 
 /* How soon a task that has been abandoned is noticed. */
 #define SLICE_MS 50
+
+/* For each of a server's addresses to accept the connection, unless queries have little time. */
+#define NEXT_ADDRESS_MS 2000U
 
 /* libpq takes in a whole row, which may be a gigabyte, before it shows any of it. */
 #define ROW_BYTES_MAX (4 * SQL_BYTES_MAX)
@@ -130,7 +134,30 @@ static PGconn *dial(const struct config_database *database)
 	return PQconnectStartParams(keys, values, true);
 }
 
-static bool shake_hands(PGconn *link, struct sql_task *task)
+/* libpq lists every address that it has tried, and it got furthest with the last. */
+static const char *last_attempt(const char *message)
+{
+	for (const char *next; (next = strstr(message, "\nconnection to server "));)
+		message = next + 1;
+	return message;
+}
+
+/*
+ * When it is polled, libpq ignores connect_timeout, and leaves an address only if that fails. So a
+ * silent one is made to. Gives whether it was.
+ */
+static bool give_up_on_silence(PGconn *link, const struct sql_task *task, uint32_t patience_ms)
+{
+	uint64_t due_ns = clock_system_ns(CLOCK_MONOTONIC) + patience_ms * NS_PER_MS;
+
+	while (PQstatus(link) == CONNECTION_STARTED && !sql_task_is_overdue(task) &&
+	       !is_ready(link, POLLOUT, SLICE_MS))
+		if (clock_system_ns(CLOCK_MONOTONIC) >= due_ns)
+			return shutdown(PQsocket(link), SHUT_RDWR) == 0;
+	return false;
+}
+
+static bool shake_hands(PGconn *link, struct sql_task *task, uint32_t patience_ms)
 {
 	PostgresPollingStatusType status =
 		PQstatus(link) == CONNECTION_BAD ? PGRES_POLLING_FAILED : PGRES_POLLING_WRITING;
@@ -138,10 +165,18 @@ static bool shake_hands(PGconn *link, struct sql_task *task)
 	PQsetNoticeReceiver(link, ignore_notice, NULL);
 	while (status != PGRES_POLLING_OK) {
 		if (status == PGRES_POLLING_FAILED)
-			return fail_with_line(task, SQL_UNAVAILABLE, PQerrorMessage(link));
+			return fail_with_line(task, SQL_UNAVAILABLE,
+					      last_attempt(PQerrorMessage(link)));
+
+		bool silent = give_up_on_silence(link, task, patience_ms);
+
 		if (!await_socket(link, task, status == PGRES_POLLING_READING ? POLLIN : POLLOUT))
 			return false;
 		status = PQconnectPoll(link);
+
+		/* The task stays unfinished, and is begun again while it has time. */
+		if (silent && status == PGRES_POLLING_FAILED)
+			return false;
 	}
 	return PQsetnonblocking(link, true) == 0;
 }
@@ -179,7 +214,8 @@ bool postgres_connect(PGconn **link, const struct config_database *database, str
 		return sql_task_fail(task, SQL_QUERY, "the database's URL is not valid");
 
 	*link = dial(database);
-	if (shake_hands(*link, task) && set_up(link, database, task))
+	if (shake_hands(*link, task, RTE_MIN(database->timeout_ms / 2, NEXT_ADDRESS_MS)) &&
+	    set_up(link, database, task))
 		return true;
 
 	postgres_disconnect(link);

@@ -7,6 +7,7 @@ from contextlib import closing
 
 import pytest
 
+from framework.silence import silent_port
 from framework.sipp import Sipp
 
 FOR_EVER = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT max(i) FROM n"
@@ -121,6 +122,22 @@ def test_postgresql_does_the_same_and_its_troubles_end_in_results(bench, postgre
 
     assert shown(server) == ["timeout", [True, False, "timeout", "busy"], "unavailable", 383]
     assert postgres.rows("SELECT count(*) FROM t") == [{"count": 383}]
+
+
+def test_a_silent_server_gives_way_to_the_next_in_the_url(bench, postgres):
+    port = silent_port(bench.host, "127.0.0.1")
+    both = postgres.url.replace("host=", f"port={port},5432&host=127.0.0.1,")
+    server = start(bench, """
+        Show(Sql("both", "SELECT 1").error);
+        Show(Sql("alone", "SELECT 1").code);
+        Show(Sql("refused", "SELECT 1").error);
+    """, databases=[{"name": "both", "timeout": 40, **postgres.keys, "url": both},
+                    {"name": "alone", "timeout": 0.3, "url": f"postgresql://127.0.0.1:{port}"},
+                    {"name": "refused", "timeout": 40, "url": both.replace("@", ":guessed@")}])
+
+    error, code, refusal = shown(server)
+    assert (error, code) == (None, "busy")
+    assert "password authentication failed" in refusal
 
 
 def test_a_reply_whose_end_openssl_holds_back_is_read_whole(bench, postgres):
