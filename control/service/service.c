@@ -1,6 +1,7 @@
 #include "control/service/service.h"
 
 #include <signal.h>
+#include <sodium/core.h>
 #include <sodium/randombytes.h>
 #include <unistd.h>
 
@@ -399,6 +400,12 @@ int service_run(const struct config *config, const struct service_options *optio
 	struct service service = {.options = options};
 	struct engine_plan plan;
 	int status = EXIT_FAILURE;
+
+	/* Only after this may several threads draw its random numbers. */
+	if (sodium_init() < 0) {
+		config_report(stderr, NULL, "libsodium cannot start");
+		return status;
+	}
 
 	mask_signals(SIG_BLOCK, EARLY_SIGNALS);
 
