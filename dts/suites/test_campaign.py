@@ -93,6 +93,11 @@ def test_it_follows_ringway_to_another_state_folder(bench, campaign):
     assert (bench.folder / "elsewhere" / "dialler.db").exists() and campaign.results() == {}
 
 
+def test_a_database_that_cannot_be_opened_is_named(campaign):
+    (campaign.folder / "ringway-data" / "dialler.db").mkdir(parents=True)
+    assert "dialler.db: unable to open" in campaign.tool("status").stderr
+
+
 def test_tables_of_a_later_version_are_left_alone(campaign):
     load(campaign, CLEAN.encode()).succeed()
     with sqlite3.connect(campaign.folder / "ringway-data" / "dialler.db") as database:

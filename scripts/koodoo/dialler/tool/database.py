@@ -1,6 +1,7 @@
 """The database that a site file gives the dialler."""
 
 import json
+import os
 import re
 import sqlite3
 from collections.abc import Sequence
@@ -41,8 +42,12 @@ def _connect(site_file: Path, state: Path | None) -> Any:
     state = state or folder / site.get("state", usual)
     path = folder / entry["file"] if "file" in entry else state / f"{NAME}.db"
     path.parent.mkdir(mode=0o750, exist_ok=True)
-    connection = sqlite3.connect(path, timeout=BUSY_SECONDS)
-    connection.execute("PRAGMA journal_mode = WAL")
+    try:
+        connection = sqlite3.connect(path, timeout=BUSY_SECONDS)
+        connection.execute("PRAGMA journal_mode = WAL")
+    except sqlite3.Error as error:
+        advice = "" if os.access(path.parent, os.W_OK) else "; if root made its folder, use sudo"
+        raise Refusal(f"campaign: error: {path}: {error}{advice}") from None
     return connection
 
 
