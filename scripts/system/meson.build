@@ -19,7 +19,7 @@ install_subdir('../cluster', install_dir: shared)
 
 # What running an example in the checkout leaves there may be callers' data.
 install_subdir('../koodoo', install_dir: shared,
-  exclude_files: ['library/meson.build', 'bank/.gitignore'],
+  exclude_files: ['library/meson.build', 'bank/.gitignore', 'queue/.gitignore'],
   exclude_directories: ['bank/ringway-data', 'bank/voicemail', 'queue/messages',
     'bot/ringway-data', 'demo/ringway-data',
     'dialler/ringway-data', 'dialler/tool/__pycache__', 'queue/ringway-data'])
