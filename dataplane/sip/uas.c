@@ -265,8 +265,11 @@ static uint16_t accept_with_answer(struct sip_dialog *dialog, const struct sip_m
 	    (dialog->state == SIP_CONFIRMED || dialog->state == SIP_ANSWERING)) {
 		sip_session_agree(dialog, request);
 		sip_session_start(dialog);
-		sip_dialog_retarget(dialog, request);
 	}
+
+	/* RFC 3261 12.2.2. A call of ours is yet to get its target, from the 2xx. */
+	if (request->method == SIP_UPDATE && !sip_dialog_awaits_answer(dialog))
+		sip_dialog_retarget(dialog, request);
 	sip_accept_request(dialog, request, sip_written(&sdp));
 	return 0;
 }
@@ -325,6 +328,45 @@ static uint16_t brief_request(struct sip_dialog *dialog, const struct sip_messag
 	return status;
 }
 
+/*
+ * Refusals that only say "not now". A copy that was accepted a moment later would change a call
+ * whose peer has been told otherwise, so the history has them, each under a key of its own.
+ */
+static const uint16_t postponements[] = {491, 500};
+
+static void note_postponement(struct sip *sip, const struct sip_message *request, uint16_t status)
+{
+	for (size_t i = 0; i < RTE_DIM(postponements); i++)
+		if (status == postponements[i])
+			sip_remember(sip, sip_request_key(sip, request, request->method) + status,
+				     SIP_REFUSED);
+}
+
+static bool is_out_of_order(const struct sip_dialog *dialog, const struct sip_message *request)
+{
+	return dialog && dialog->heard_request && request->cseq < dialog->remote_cseq;
+}
+
+/* RFC 3261 17.2: what the original of a copy got, where answering afresh would differ; or 0. */
+static uint16_t former_answer(struct sip *sip, const struct sip_dialog *dialog,
+			      const struct sip_message *request)
+{
+	uint64_t key = sip_request_key(sip, request, request->method);
+
+	for (size_t i = 0; i < RTE_DIM(postponements); i++)
+		if (sip_recall(sip, key + postponements[i]))
+			return postponements[i];
+
+	/* An answer that had SDP or a session's terms cannot be made again. */
+	bool overtaken =
+		is_out_of_order(dialog, request) && request->method != SIP_UPDATE && !request->sdp;
+
+	if ((dialog && dialog->owner && !overtaken) || request->method == SIP_INVITE ||
+	    !sip_recall(sip, key))
+		return 0;
+	return request->method == SIP_REFER ? 202 : 200;
+}
+
 /* These give the status of a stateless answer, or 0 if none is owed. */
 static uint16_t inside_dialog(struct sip *sip, struct sip_dialog *dialog,
 			      const struct sip_message *request)
@@ -337,21 +379,23 @@ static uint16_t inside_dialog(struct sip *sip, struct sip_dialog *dialog,
 		sip_repeat_response(dialog);
 		return 0;
 	}
-	if (dialog && dialog->heard_request && request->cseq < dialog->remote_cseq)
-		return 500; /* RFC 3261 12.2.2 */
 
+	uint16_t status = request->method == SIP_BYE ? 0 : former_answer(sip, dialog, request);
+
+	if (status)
+		return status;
+	if (is_out_of_order(dialog, request))
+		return 500; /* RFC 3261 12.2.2 */
 	if (request->method == SIP_BYE)
 		return bye(sip, dialog, request);
-	/* A copy of one whose answer was lost, from just before the dialog ended (RFC 3261 17.2.2).
-	 */
-	if ((!dialog || !dialog->owner) && request->method != SIP_INVITE &&
-	    sip_recall(sip, sip_request_key(sip, request, request->method)))
-		return request->method == SIP_REFER ? 202 : 200;
 	if (!dialog)
 		return 481;
 	if (request->method == SIP_OPTIONS)
 		return 200;
-	return (request->method == SIP_INVITE ? reinvite : brief_request)(dialog, request);
+
+	status = (request->method == SIP_INVITE ? reinvite : brief_request)(dialog, request);
+	note_postponement(sip, request, status);
+	return status;
 }
 
 static uint16_t outside_dialog(struct sip *sip, struct sip_dialog *dialog,

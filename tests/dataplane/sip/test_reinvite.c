@@ -271,3 +271,25 @@ Test(reinvite, side_that_we_called_can_hold_and_our_bye_is_still_ours)
 	assert_text(header_of(bye, "CSeq"), "2 BYE");
 	rig_finish();
 }
+
+Test(reinvite, late_copy_of_one_that_got_491_gets_491_again)
+{
+	RIG_START(.groups = {{.script = holds}});
+
+	struct phone *phone = phone_new("4000");
+
+	phone_request(phone, "INVITE");
+	phone_expect(phone, "200");
+
+	const char *ack = phone_compose(phone, "ACK", "");
+	const char *hold = phone_compose(phone, "INVITE", phone_sdp(phone, "8", "a=inactive\r\n"));
+
+	phone_send(phone, hold);
+	phone_expect(phone, "491");
+	phone_send(phone, ack);
+
+	phone_send(phone, hold);
+	phone_expect(phone, "491");
+	assert_number(frames_in_100_ms(phone), 5);
+	rig_finish();
+}

@@ -136,3 +136,63 @@ Test(update, copy_of_the_info_that_ended_the_call_gets_its_200_again)
 	phone_expect(phone, "200");
 	rig_finish();
 }
+
+Test(update, copy_of_an_info_that_a_later_one_has_overtaken_gets_its_200_again)
+{
+	RIG_START(.groups = {{.script = HOLDS}});
+
+	struct phone *phone = phone_call("1");
+	const char *unsent = phone_compose(phone, "INFO", "");
+	const char *first = send_info(phone, "application/dtmf", "1");
+
+	phone_expect(phone, "200");
+	send_info(phone, "application/dtmf", "2");
+	phone_expect(phone, "200");
+
+	phone_send(phone, first);
+	phone_expect(phone, "200");
+	phone_send(phone, unsent);
+	phone_expect(phone, "500");
+	assert_text(rig_log(), "1\n2\n");
+	rig_finish();
+}
+
+Test(update, copy_of_an_offer_that_came_too_soon_is_refused_again)
+{
+	RIG_START(.groups = {{.script = "WaitRing(); Ring(); Sleep(1); Progress(); Sleep(60);"}});
+
+	struct phone *phone = phone_new("1");
+
+	phone_request(phone, "INVITE");
+	phone_expect(phone, "180");
+
+	const char *hold = phone_compose(phone, "UPDATE", phone_sdp(phone, "8", "a=inactive\r\n"));
+
+	phone_send(phone, hold);
+	phone_expect(phone, "500");
+	phone_expect(phone, "183");
+	phone_send(phone, hold);
+	phone_expect(phone, "500");
+	assert_number(heard_in_100_ms(phone), 5);
+	rig_finish();
+}
+
+Test(update, contact_of_one_before_our_answer_is_the_target_of_our_bye)
+{
+	RIG_START(.groups = {{.script = "WaitRing(); Ring(); Sleep(1); Answer();"}});
+
+	struct phone *phone = phone_new("1");
+
+	phone_request(phone, "INVITE");
+	phone_expect(phone, "180");
+
+	struct phone moved = *phone;
+
+	moved.contact = "<sip:moved@" WIRE_PEER ">";
+	send_update(&moved, "");
+	assert_has(header_of(phone_expect(phone, "200"), "CSeq"), "UPDATE");
+	phone_expect(phone, "200");
+	phone_request(phone, "ACK");
+	phone_expect(phone, "BYE sip:moved@");
+	rig_finish();
+}
