@@ -21,7 +21,10 @@ static bool keep(char *kept, struct sip_text text)
 static void aim_at_uri(const struct sip *sip, const struct sip_uri *uri, struct sip_text text,
 		       struct sip_target *target)
 {
-	keep(target->uri, sip_uri_without_headers(text));
+	struct sip_writer out = {target->uri, target->uri, target->uri + SIP_URI_MAX, false};
+
+	sip_put_request_uri(&out, text);
+	*out.at = '\0';
 	keep(target->called, sip_text_of(uri->user));
 	target->path.transport = uri->transport;
 	target->inward = sip_find_own(sip->net->network, &uri->endpoint.address) >= 0;
@@ -107,7 +110,7 @@ static int read_uri(struct sip *sip, struct sip_text text, struct sip_target *ta
 {
 	size_t mark = sip_arena_enter(&sip->arena);
 	struct sip_uri uri;
-	int error = sip_uri_parse(&uri, text);
+	int error = sip_uri_parse(&uri, text) < 0 || uri.names_other_method ? -EINVAL : 0;
 
 	if (error == 0) {
 		aim_at_uri(sip, &uri, text, target);
@@ -224,7 +227,8 @@ bool sip_target_allow(struct sip *sip, const struct sip_path *peer, struct sip_t
 	clear(target);
 
 	/* A party that a reload has removed has lost its rights. */
-	if ((peer->party && !account) || sip_uri_parse_any(&uri, text) < 0)
+	if ((peer->party && !account) || sip_uri_parse_any(&uri, text) < 0 ||
+	    uri.names_other_method)
 		return false;
 
 	const struct net_address *host = &uri.endpoint.address;

@@ -5,6 +5,7 @@
 #include <osipparser2/osip_parser.h>
 
 #include "dataplane/sip/arena.h"
+#include "dataplane/sip/headers.h"
 
 osip_uri_t *sip_uri_read(struct sip_text text)
 {
@@ -60,6 +61,21 @@ struct sip_text sip_uri_without_headers(struct sip_text uri)
 	const char *host = memchr(uri.at, '@', uri.length) ?: uri.at;
 
 	return sip_text_between(uri.at, memchr(host, '?', end - host) ?: end);
+}
+
+void sip_put_request_uri(struct sip_writer *out, struct sip_text uri)
+{
+	uri = sip_uri_without_headers(uri);
+
+	/* The user may have parameters too. */
+	const char *host = memchr(uri.at, '@', uri.length) ?: uri.at;
+	struct sip_text rest = sip_header_parameters(sip_text_between(host, sip_text_end(uri)));
+	const char *start = rest.at;
+
+	sip_put_text(out, sip_text_between(uri.at, start));
+	for (struct sip_header parameter; sip_parameter_next(&rest, &parameter); start = rest.at)
+		if (!sip_text_is(parameter.name, "method"))
+			sip_put_text(out, sip_text_between(start, rest.at));
 }
 
 struct sip_text sip_uri_host(struct sip_text rest)
@@ -140,6 +156,9 @@ int sip_uri_parse_any(struct sip_uri *uri, struct sip_text text)
 		.replaces = value_in(&parsed->url_headers, "Replaces") ?: "",
 		.has_port = parsed->port,
 		.loose_router = value_in(&parsed->url_params, "lr"),
+		.names_other_method =
+			strcasecmp(value_in(&parsed->url_params, "method") ?: "INVITE", "INVITE") !=
+			0,
 	};
 	if (strcasecmp(parsed->scheme, "tel") == 0)
 		return 0;

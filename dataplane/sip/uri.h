@@ -15,6 +15,7 @@ struct sip_uri {
 	enum sip_transport transport;
 	bool has_port;
 	bool loose_router;
+	bool names_other_method; /* than INVITE, so it is nothing to call (RFC 3261 19.1.5) */
 };
 
 struct osip_uri;
@@ -36,6 +37,9 @@ bool sip_uri_is_clean(struct sip_text text);
 
 /* What of it a Request-URI, To or Route may have (RFC 3261 19.1.1). */
 struct sip_text sip_uri_without_headers(struct sip_text uri);
+
+/* Likewise, and without a `method` parameter (RFC 3261 19.1.5). */
+void sip_put_request_uri(struct sip_writer *out, struct sip_text uri);
 
 /* The host, with no brackets, in what follows a URI's scheme. */
 struct sip_text sip_uri_host(struct sip_text rest);

@@ -127,3 +127,11 @@ Test(redirect, diversion_goes_with_the_call_and_early_media_is_heard_again)
 	}
 	rig_finish();
 }
+
+Test(redirect, method_parameter_is_left_out_of_the_request_and_only_invite_is_followed)
+{
+	RIG_START(.groups = {{.script = CALLS("sip:1@" FIRST), .runs = 1}});
+	redirect("<sip:1@" FIRST ";method=BYE>, <sip:1@" SECOND ";a=b;method=INVITE;user=phone>");
+	phone_answer(phone_await("INVITE sip:1@" SECOND ";a=b;user=phone "));
+	rig_finish();
+}
