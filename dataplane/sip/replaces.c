@@ -4,6 +4,25 @@
 #include "dataplane/sip/request.h"
 #include "dataplane/sip/uri.h"
 
+bool sip_replaces_is_misused(const struct sip_message *request)
+{
+	const struct sip_field *field = request->fields.named[SIP_REPLACES];
+
+	/* To refuse a CANCEL or a BYE would only leave a call up that nobody wants. */
+	return field && request->method != SIP_CANCEL && request->method != SIP_BYE &&
+	       (request->method != SIP_INVITE || field->namesake);
+}
+
+static bool is_early_only(struct sip_text replaces)
+{
+	struct sip_text rest = sip_header_parameters(replaces);
+
+	for (struct sip_header parameter; sip_parameter_next(&rest, &parameter);)
+		if (sip_text_is(parameter.name, "early-only"))
+			return true;
+	return false;
+}
+
 /* Section 3. */
 static uint16_t replace(struct sip_dialog *dialog, const struct sip_message *invite,
 			struct sip_text replaces)
@@ -15,8 +34,7 @@ static uint16_t replace(struct sip_dialog *dialog, const struct sip_message *inv
 		return 481;
 	if (!dialog->owner)
 		return 603;
-	if (!sip_dialog_awaits_answer(dialog) &&
-	    strcasestr(sip_arena_string(replaces), "early-only"))
+	if (!sip_dialog_awaits_answer(dialog) && is_early_only(replaces))
 		return 486;
 
 	return dialog->sip->user.replace(dialog->owner, invite);

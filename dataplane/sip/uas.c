@@ -2,6 +2,7 @@
 
 #include "dataplane/sip/admission.h"
 #include "dataplane/sip/aside.h"
+#include "dataplane/sip/body.h"
 #include "dataplane/sip/compose.h"
 #include "dataplane/sip/forward.h"
 #include "dataplane/sip/refer.h"
@@ -61,6 +62,11 @@ struct sip_dialog *sip_accept(struct sip *sip, const struct sip_message *invite,
 	return dialog;
 }
 
+static bool has_required_body(const struct sip_message *request)
+{
+	return request->body.length > 0 && !sip_body_is_optional(request->head, request->body);
+}
+
 /* RFC 3261 8.2.1 to 8.2.3, in its order. Gives 0, or the status of the refusal. */
 static uint16_t inspect(const struct sip *sip, const struct sip_message *request)
 {
@@ -72,14 +78,16 @@ static uint16_t inspect(const struct sip *sip, const struct sip_message *request
 	if (request->method != SIP_CANCEL &&
 	    sip_message_put_unsupported(&(struct sip_writer){0}, request))
 		return 420;
+	if (sip_replaces_is_misused(request))
+		return 400;
 	if (request->method != SIP_INVITE && request->method != SIP_UPDATE)
 		return 0;
 
-	if (request->body.length > 0 && !request->sdp)
+	if (!request->sdp && has_required_body(request))
 		return 415;
 	if (sip_session_is_too_brief(request))
 		return 422;
-	if (!sip_message_accepts_sdp(request))
+	if ((request->method == SIP_INVITE || request->sdp) && !sip_message_accepts_sdp(request))
 		return 406;
 	return 0;
 }
@@ -290,10 +298,9 @@ static uint16_t prack(struct sip_dialog *dialog, const struct sip_message *reque
 
 static uint16_t info(struct sip_dialog *dialog, const struct sip_message *request, bool copy)
 {
-	if (request->body.length > 0 &&
-	    !sip_message_has_type(request, "application", "dtmf-relay") &&
+	if (!sip_message_has_type(request, "application", "dtmf-relay") &&
 	    !sip_message_has_type(request, "application", "dtmf"))
-		return 415;
+		return has_required_body(request) ? 415 : 200;
 
 	if (!copy && request->body.length > 0)
 		dialog->sip->user.event(dialog->owner, SIP_KEY_INFO, request);

@@ -161,6 +161,23 @@ Test(offer, description_is_found_in_a_multipart_body)
 	rig_finish();
 }
 
+Test(offer, description_is_found_among_alternatives_within_a_multipart_body)
+{
+	start();
+
+	struct phone *phone = phone_new("1");
+	const char *body =
+		spell("--x\r\nContent-Type: multipart/alternative;boundary=y\r\n\r\n"
+		      "--y\r\nContent-Type: text/plain\r\n\r\n1\r\n"
+		      "--y\r\nContent-Type: application/sdp\r\n\r\n%s\r\n--y--\r\n--x--\r\n",
+		      phone_sdp(phone, "0", ""));
+
+	phone_send(phone, spell_replaced(phone_compose(phone, "INVITE", body), "application/sdp",
+					 "multipart/mixed;boundary=x"));
+	assert_has(phone_expect(phone, "200")->text, " RTP/AVP 0\r\n");
+	rig_finish();
+}
+
 Test(offer, multipart_body_may_have_a_preamble_a_quoted_boundary_and_a_part_with_no_headers)
 {
 	start();

@@ -259,6 +259,7 @@ Test(handover, nobody_can_make_us_dial_what_the_site_does_not_allow)
 	refer(call.agent, "sip:900123@" CARRIER, "403");
 	refer(call.agent, "sip:1@" WIRE_ENGINE, "403");
 	refer(call.agent, "sip:bob@x?Replaces=a%0D%0AEvil:%201", "403");
+	refer(call.agent, "sip:bob@x;method=BYE", "403");
 	refer(call.agent, "mailto:bob@x", "403");
 	refer(call.agent, "sip:bob@x>, <sip:bob@y", "400");
 	assert_converse(call.customer, call.agent);
@@ -349,6 +350,7 @@ EVERYWHERE(handover, invite_with_replaces_takes_over_a_call_in_mid_prompt)
 	send_replaces(spell("%s;early-only", replaces_of(phone)), "486");
 	send_replaces(spell("%sx", replaces_of(phone)), "481");
 	send_replaces(phone->call_id, "400");
+	send_replaces(spell("%s\r\nReplaces: %s", replaces_of(phone), replaces_of(phone)), "400");
 
 	rig_advance(1000);
 	phone_press(phone, "7");

@@ -308,3 +308,66 @@ Test(refusals, a_large_invite_connects_and_one_past_the_limit_gets_513)
 	assert_has(response_to_invite_of(8192)->text, "SIP/2.0 200 ");
 	rig_finish();
 }
+
+Test(refusals, replaces_belongs_in_an_invite)
+{
+	RIG_START(.groups = {{.script = holds}});
+
+	struct phone *phone = phone_call("4000");
+
+	phone->headers = "Replaces: a;to-tag=b;from-tag=c\r\n";
+	phone_request(phone, "UPDATE");
+	phone_expect(phone, "400");
+	phone_hang_up(phone);
+	rig_finish();
+}
+
+#define OPTIONAL "Content-Disposition: signal;handling=optional\r\n"
+#define PART(headers) "--x\r\nContent-Type: application/isup\r\n" headers "\r\n1\r\n"
+
+Test(refusals, body_that_we_cannot_read_gets_415_unless_all_of_it_is_optional)
+{
+	static const struct {
+		const char *type;
+		const char *headers;
+		const char *body;
+		const char *status;
+	} cases[] = {
+		{"application/isup", OPTIONAL, "1", "200"},
+		{"application/isup", "Content-Disposition: signal;handling=required\r\n", "1",
+		 "415"},
+		{"multipart/mixed;boundary=x", "", PART(OPTIONAL) PART(OPTIONAL) "--x--\r\n",
+		 "200"},
+		{"multipart/mixed;boundary=x", "", PART(OPTIONAL) PART("") "--x--\r\n", "415"},
+		{"multipart/mixed;boundary=x", "", "1", "415"},
+	};
+	static const char *const methods[] = {"INFO", "UPDATE", "INVITE"};
+
+	RIG_START(.groups = {{.script = holds, .count = RTE_DIM(cases)}});
+	for (size_t i = 0; i < RTE_DIM(cases); i++) {
+		struct phone *phone = phone_call("4000");
+
+		phone->headers = cases[i].headers;
+		for (size_t n = 0; n < RTE_DIM(methods); n++) {
+			phone_send(phone,
+				   spell_replaced(phone_compose(phone, methods[n], cases[i].body),
+						  "application/sdp", cases[i].type));
+			phone_expect(phone, cases[i].status);
+		}
+	}
+	rig_finish();
+}
+
+Test(refusals, accept_matters_only_if_the_answer_would_have_sdp)
+{
+	RIG_START(.groups = {{.script = holds}});
+
+	struct phone *phone = phone_call("4000");
+
+	phone->headers = "Accept: text/plain\r\n";
+	phone_send(phone, phone_compose(phone, "UPDATE", ""));
+	phone_expect(phone, "200");
+	phone_send(phone, phone_compose(phone, "UPDATE", phone->sdp));
+	phone_expect(phone, "406");
+	rig_finish();
+}
