@@ -202,7 +202,7 @@ static struct peer *add_peer(struct exchange *exchange, int socket, const struct
 		memcpy(peer->name, name, strlen(name) + 1);
 		peer->verified = first && !first->unverified;
 		plan.session =
-			first ? tls_connect(exchange->tls, socket, peer->name, peer->verified)
+			first ? tls_connect_sip(exchange->tls, socket, peer->name, peer->verified)
 			      : tls_accept(exchange->tls, socket);
 	}
 

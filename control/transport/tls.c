@@ -3,9 +3,7 @@
 #include <openssl/err.h>
 #include <openssl/x509v3.h>
 
-#include "dataplane/sip/text.h"
-
-#define SCHEME "sip:"
+#include "dataplane/sip/uri.h"
 
 static const char *last_reason(void)
 {
@@ -175,25 +173,26 @@ SSL *tls_accept(SSL_CTX *context, int socket)
 	return session;
 }
 
-/* RFC 5922 7.1: a `sip` URI with no user names a domain. */
+/* RFC 5922 7.1 and 7.2: a `sip` URI with no user names a domain, whatever follows its host. */
+static bool names_domain(const ASN1_IA5STRING *uri, const char *domain)
+{
+	struct sip_text rest = {(const char *)ASN1_STRING_get0_data(uri), ASN1_STRING_length(uri)};
+
+	return !memchr(rest.at, '@', rest.length) && !memchr(rest.at, '\0', rest.length) &&
+	       sip_text_is(sip_text_cut(&rest, ':'), "sip") &&
+	       sip_text_is(sip_uri_host(rest), domain);
+}
+
 static bool has_uri_of(const X509 *certificate, const char *domain)
 {
 	GENERAL_NAMES *names = X509_get_ext_d2i(certificate, NID_subject_alt_name, NULL, NULL);
-	char wanted[sizeof(SCHEME) + SIP_HOST_MAX];
 	bool found = false;
 
-	snprintf(wanted, sizeof(wanted), SCHEME "%s", domain);
 	for (int i = 0; i < sk_GENERAL_NAME_num(names) && !found; i++) {
 		const GENERAL_NAME *name = sk_GENERAL_NAME_value(names, i);
 
-		if (name->type != GEN_URI)
-			continue;
-
-		const ASN1_IA5STRING *uri = name->d.uniformResourceIdentifier;
-
-		found = sip_text_is((struct sip_text){(const char *)ASN1_STRING_get0_data(uri),
-						      ASN1_STRING_length(uri)},
-				    wanted);
+		found = name->type == GEN_URI &&
+			names_domain(name->d.uniformResourceIdentifier, domain);
 	}
 
 	GENERAL_NAMES_free(names);
@@ -229,13 +228,26 @@ SSL *tls_connect(SSL_CTX *context, int socket, const char *name, bool verify)
 {
 	SSL *session = new_session(context, socket);
 
-	if (!session || !expect_name(session, name) || !SSL_set_app_data(session, name)) {
+	if (!session || !expect_name(session, name)) {
 		SSL_free(session);
 		return NULL;
 	}
 
-	SSL_set_verify(session, verify ? SSL_VERIFY_PEER : SSL_VERIFY_NONE, review);
+	SSL_set_verify(session, verify ? SSL_VERIFY_PEER : SSL_VERIFY_NONE, NULL);
 	SSL_set_connect_state(session);
+	return session;
+}
+
+SSL *tls_connect_sip(SSL_CTX *context, int socket, const char *name, bool verify)
+{
+	SSL *session = tls_connect(context, socket, name, verify);
+
+	if (!session || !SSL_set_app_data(session, name)) {
+		SSL_free(session);
+		return NULL;
+	}
+
+	SSL_set_verify(session, SSL_get_verify_mode(session), review);
 	return session;
 }
 

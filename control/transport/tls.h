@@ -9,7 +9,7 @@
  */
 int tls_load(SSL_CTX **context, const struct config_tls *config, FILE *errors);
 
-/* For a site that names no file. Like the next three, NULL if it fails. */
+/* For a site that names no file. Like the next four, NULL if it fails. */
 SSL_CTX *tls_default_context(void);
 
 /* With no certificate of its own. It takes over `authorities`, which may be NULL. */
@@ -17,8 +17,11 @@ SSL_CTX *tls_client_context(X509_STORE *authorities);
 
 SSL *tls_accept(SSL_CTX *context, int socket);
 
-/* `name`, a domain or an address, must outlive the session. */
+/* `name` is a domain or an address. */
 SSL *tls_connect(SSL_CTX *context, int socket, const char *name, bool verify);
+
+/* Likewise, but a sip: URI may prove the name too, which must outlive the session. */
+SSL *tls_connect_sip(SSL_CTX *context, int socket, const char *name, bool verify);
 
 /* After an operation has given SSL_ERROR_SSL. */
 bool tls_refused_certificate(const SSL *session);
