@@ -8,6 +8,8 @@
 /* A proxy's, the server's, and one that has gone stale. */
 #define CHALLENGES_MAX 3
 
+#define FIRST_COUNT "00000001"
+
 static const char *const header_names[] = {"Authorization", "Proxy-Authorization"};
 
 struct request {
@@ -74,19 +76,26 @@ static void put_parameter(struct sip_writer *out, const char *start, const char 
 	sip_put(out, end);
 }
 
-static void put_answer(struct sip_writer *out, const char *name, const struct sip_digest *digest,
-		       const osip_www_authenticate_t *challenge)
+/* What an answer repeats of its challenge, with the quotes. */
+struct echo {
+	const char *realm;
+	const char *nonce;
+	const char *opaque; /* or NULL */
+};
+
+static void put_answer(struct sip_writer *out, struct sip_text name,
+		       const struct sip_digest *digest, struct echo echo)
 {
-	sip_put(out, name);
+	sip_put_text(out, name);
 	put_parameter(out, ": Digest username=\"", digest->login, "\"");
-	put_parameter(out, ", realm=", challenge->realm, "");
-	put_parameter(out, ", nonce=", challenge->nonce, ", uri=\"");
+	put_parameter(out, ", realm=", echo.realm, "");
+	put_parameter(out, ", nonce=", echo.nonce, ", uri=\"");
 	sip_put_text(out, digest->uri);
 	put_parameter(out, "\", response=\"", sip_digest_response(digest).text, "\"");
 	put_parameter(out, ", algorithm=", sip_algorithm_name(digest->algorithm),
 		      digest->session ? "-sess" : "");
-	if (challenge->opaque)
-		put_parameter(out, ", opaque=", challenge->opaque, "");
+	if (echo.opaque)
+		put_parameter(out, ", opaque=", echo.opaque, "");
 	if (digest->qop[0] || digest->session)
 		put_parameter(out, ", cnonce=\"", digest->client_nonce, "\"");
 	if (digest->qop[0]) {
@@ -94,6 +103,36 @@ static void put_answer(struct sip_writer *out, const char *name, const struct si
 		put_parameter(out, ", nc=", digest->count, "");
 	}
 	sip_put(out, "\r\n");
+}
+
+/*
+ * An answer of ours to another challenge goes out again with the next count, or it would be taken
+ * for a replay (RFC 2617 3.2.2). False if the header is no such answer.
+ */
+static bool put_answer_again(struct sip_writer *out, const struct sip_header *header,
+			     struct sip_digest digest)
+{
+	osip_authorization_t *former;
+
+	if ((!sip_text_is(header->name, header_names[0]) &&
+	     !sip_text_is(header->name, header_names[1])) ||
+	    osip_authorization_init(&former) != 0 ||
+	    osip_authorization_parse(former, sip_digest_unfold(header->value)) != 0 ||
+	    !former->realm || !former->nonce || !former->nonce_count ||
+	    strcmp(sip_digest_value(former->username), digest.login) != 0 ||
+	    !sip_digest_choose(&digest, sip_digest_value(former->algorithm)))
+		return false;
+
+	struct sip_token count = sip_token_of(sip_token_bits(former->nonce_count) + 1);
+
+	digest.realm = sip_digest_value(former->realm);
+	digest.nonce = sip_digest_value(former->nonce);
+	digest.qop = sip_digest_value(former->message_qop);
+	digest.client_nonce = sip_digest_value(former->cnonce);
+	digest.count = count.text + strlen(count.text) - strlen(FIRST_COUNT);
+	put_answer(out, header->name, &digest,
+		   (struct echo){former->realm, former->nonce, former->opaque});
+	return true;
 }
 
 /* Credentials of that kind and realm, which a new answer takes the place of. */
@@ -106,7 +145,7 @@ static bool answers_same(const struct sip_header *header, const char *name, cons
 
 /* Gives whether it left out an earlier answer to this challenge. */
 static bool put_other_headers(struct sip_writer *out, struct sip_text head, const char *name,
-			      const char *realm)
+			      const char *realm, const struct sip_digest *digest)
 {
 	struct sip_header_cursor cursor = sip_headers_begin(head);
 	bool answered = false;
@@ -114,7 +153,8 @@ static bool put_other_headers(struct sip_writer *out, struct sip_text head, cons
 	for (struct sip_header header; sip_headers_next(&cursor, &header);) {
 		if (answers_same(&header, name, realm)) {
 			answered = true;
-		} else if (!sip_text_is(header.name, "Via") && !sip_text_is(header.name, "CSeq")) {
+		} else if (!sip_text_is(header.name, "Via") && !sip_text_is(header.name, "CSeq") &&
+			   !put_answer_again(out, &header, *digest)) {
 			sip_put_text(out, header.name);
 			sip_put_header(out, "", header.value);
 		}
@@ -142,7 +182,7 @@ bool sip_meet_challenge(struct sip_transaction *transaction, const struct sip_me
 		.password = trunk->account.password,
 		.method = sip_text_of(method),
 		.uri = sip_request_uri(request.head),
-		.count = "00000001",
+		.count = FIRST_COUNT,
 		.client_nonce = client_nonce.text,
 		.body = request.body,
 	};
@@ -156,10 +196,11 @@ bool sip_meet_challenge(struct sip_transaction *transaction, const struct sip_me
 	sip_put_request_line(&out, sip, &transaction->path, method, digest.uri,
 			     sip_branch_of(branch).text);
 	sip_put_cseq(&out, cseq, method);
-	put_answer(&out, name, &digest, challenge);
+	put_answer(&out, sip_text_of(name), &digest,
+		   (struct echo){challenge->realm, challenge->nonce, challenge->opaque});
 
 	/* To try a wrong password again would only get us banned. */
-	if (put_other_headers(&out, request.head, name, challenge->realm) &&
+	if (put_other_headers(&out, request.head, name, challenge->realm, &digest) &&
 	    strcasecmp(sip_digest_value(challenge->stale), "true") != 0)
 		return false;
 

@@ -79,6 +79,25 @@ Test(trunk, stale_challenge_is_met_again_with_the_same_call_id_and_tag_and_the_n
 	rig_finish();
 }
 
+Test(trunk, answer_to_a_proxy_is_counted_on_when_the_server_behind_it_challenges_too)
+{
+	struct sip_trunk trunks[] = {trunk_at("a", FIRST)};
+
+	RIG_START(.groups = {{.script = CALLS, .runs = 1}}, TRUNKS(trunks));
+	refuse(407, CHALLENGE("one", ", qop=\"auth\", opaque=\"o\", algorithm=SHA-256"));
+	refuse(401, "WWW-Authenticate: Digest realm=\"b\", nonce=\"two\", qop=\"auth\"\r\n");
+
+	const struct packet *third = phone_await("INVITE")->read;
+
+	assert_credentials(third, "Authorization", "a");
+	assert_has(header_of(third, "Authorization"), "nc=00000001");
+	assert_credentials(third, "Proxy-Authorization", "a");
+	assert_has(header_of(third, "Proxy-Authorization"), "nonce=\"one\"");
+	assert_has(header_of(third, "Proxy-Authorization"), "SHA-256, opaque=\"o\"");
+	assert_has(header_of(third, "Proxy-Authorization"), "qop=auth, nc=00000002");
+	rig_finish();
+}
+
 Test(trunk, wrong_password_is_tried_once_and_stale_nonces_three_times)
 {
 	struct sip_trunk trunks[] = {trunk_at("a", FIRST)};
