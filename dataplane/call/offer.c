@@ -121,6 +121,7 @@ int offer_apply(struct offer_state *state, struct streams *streams, struct strea
 	state->others_length = others.length;
 	state->position = description->position;
 	state->audio = audio;
+	state->taken_types = description->taken_types | (state->agreed ? state->taken_types : 0);
 	state->agreed = true;
 	state->awaiting_answer = false;
 	return 0;
@@ -137,7 +138,7 @@ static uint32_t fingerprint(const struct sip *sip, const struct sdp_session *ses
 		session->position, session->rtcp_mux,
 		session->savp};
 
-	return sip_hash(sip, session->others) ^
+	return sip_hash(sip, session->others) ^ session->taken_types ^
 	       (session->crypto.length ? sip_hash(sip, session->crypto) : 0) ^
 	       random_hash(&sip->runtime->random, fields, sizeof(fields));
 }
@@ -156,6 +157,7 @@ void offer_write(struct sip_writer *out, struct offer_state *state, struct sip *
 		.audio = state->audio,
 		/* RFC 3261 14.2: another party may be behind the peer now. */
 		.more_codecs = offering ? sdp_codecs(&sip->directory->policy->codecs) : NULL,
+		.taken_types = offering && state->agreed ? state->taken_types : 0,
 		.rtcp_mux = stream->rtcp.muxed || (offering && !state->agreed),
 		.savp = savp,
 		.crypto = sip_written(&crypto),

@@ -12,6 +12,7 @@ struct offer_state {
 	uint16_t others_length;
 	uint16_t position;
 	char *others; /* see struct sdp_description */
+	uint32_t taken_types; /* likewise */
 	uint32_t session_id;
 	uint32_t version;
 	uint32_t last_hash; /* of the SDP that had that version */

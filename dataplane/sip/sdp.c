@@ -12,6 +12,7 @@
 /* Of the formats of one stream. */
 #define FORMATS_MAX 400
 
+#define TIMING_BYTES_MAX 41 /* two numbers of 64 bits */
 #define RATE_BYTES_MAX 16 /* of "48000/2" */
 
 static const char *const direction_names[] = {
@@ -19,6 +20,19 @@ static const char *const direction_names[] = {
 	[SDP_SENDS] = "sendonly",
 	[SDP_RECEIVES] = "recvonly",
 	[SDP_BOTH] = "sendrecv",
+};
+
+static const struct codec events[] = {
+	{.name = EVENTS,
+	 .channels = "",
+	 .parameters = "0-15",
+	 .payload_type = 101,
+	 .ticks_per_ms = 8},
+	{.name = EVENTS,
+	 .channels = "",
+	 .parameters = "0-15",
+	 .payload_type = 102,
+	 .ticks_per_ms = 48},
 };
 
 /* An m= line. */
@@ -39,6 +53,7 @@ struct attributes {
 	int64_t max_ptime_ms;
 	struct sip_text address;
 	struct sip_text rtcp;
+	struct sip_text timing;
 	bool rtcp_mux;
 };
 
@@ -135,6 +150,8 @@ static struct sip_text read_section(struct sip_text *text, struct attributes *at
 				read_key(search, value);
 			else
 				read_attribute(attributes, name, sip_text_trim(value));
+		} else if (line.at[0] == 't') {
+			attributes->timing = value;
 		} else if (line.at[0] == 'c' && !addressed) {
 			/* "IN IP4 192.0.2.1", and for multicast a slash and more. */
 			sip_text_word(&value);
@@ -269,6 +286,22 @@ static struct net_endpoint rtcp_endpoint(struct sip_text value, struct net_endpo
 	return rtcp;
 }
 
+static uint32_t bit_of(const struct codec *codec)
+{
+	return codec->payload_type >= DYNAMIC_TYPES ? 1U << (codec->payload_type - DYNAMIC_TYPES)
+						    : 0;
+}
+
+static uint32_t bit_if_taken(const struct attributes *attributes, const struct codec *codec)
+{
+	const char *encoding = attributes->encodings[codec->payload_type];
+
+	return encoding && !is_encoding(encoding, codec->name, codec->ticks_per_ms,
+					codec->channels[0])
+		       ? bit_of(codec)
+		       : 0;
+}
+
 static bool read_audio(struct sdp_description *description, const struct media *media,
 		       const struct attributes *attributes, const struct sdp_terms *terms)
 {
@@ -282,6 +315,9 @@ static bool read_audio(struct sdp_description *description, const struct media *
 	choose_events(&description->audio, media, attributes);
 	description->audio.ptime_ms = choose_ptime(attributes);
 	description->audio.direction = attributes->direction;
+	description->taken_types = bit_if_taken(attributes, &codecs[CODEC_OPUS]) |
+				   bit_if_taken(attributes, &events[0]) |
+				   bit_if_taken(attributes, &events[1]);
 
 	endpoint->port = media->port;
 	if (net_address_parse(&endpoint->address, sip_arena_string(attributes->address)) < 0)
@@ -306,6 +342,24 @@ static void put_refusal(struct sip_writer *out, const struct media *media)
 	sip_put(out, "\r\n");
 }
 
+/* RFC 3264 6: an answer has its offer's. The usual one is not worth keeping. */
+static void put_timing(struct sip_writer *out, struct sip_text value)
+{
+	if (value.length > TIMING_BYTES_MAX || sip_text_is(value, "0 0"))
+		return;
+
+	struct sip_text start = sip_text_word(&value);
+
+	if (sip_text_whole_number(start) < 0 || sip_text_whole_number(value) < 0)
+		return;
+
+	sip_put(out, "t=");
+	sip_put_text(out, start);
+	sip_put(out, " ");
+	sip_put_text(out, value);
+	sip_put(out, "\r\n");
+}
+
 const struct codec_list *sdp_codecs(const struct codec_list *named)
 {
 	static const struct codec_list all = {
@@ -319,14 +373,18 @@ int sdp_read(struct sdp_description *description, const char *text, const struct
 	char *refusals = sip_arena_alloc(SDP_MAX / 2);
 	struct sip_writer others = {refusals, refusals, refusals + SDP_MAX / 2, false};
 	struct sip_text rest = sip_text_trim(sip_text_of(text));
-	struct attributes session = {.direction = SDP_BOTH, .rtcp = sip_text_of("")};
+	struct attributes session = {
+		.direction = SDP_BOTH, .rtcp = sip_text_of(""), .timing = sip_text_of("")};
 	struct key_search no_search = {.found = true};
 	bool found = false;
 
 	if (strncmp(rest.at, "v=", 2) != 0)
 		return -EBADMSG;
 
-	for (struct sip_text line = read_section(&rest, &session, &no_search); line.at;) {
+	struct sip_text line = read_section(&rest, &session, &no_search);
+
+	put_timing(&others, session.timing);
+	while (line.at) {
 		struct key_search search = {terms->security.suites, found, &description->crypto};
 		struct attributes attributes = session;
 		struct media media;
@@ -353,19 +411,6 @@ struct format {
 	const struct codec *codec;
 };
 
-static const struct codec events[] = {
-	{.name = EVENTS,
-	 .channels = "",
-	 .parameters = "0-15",
-	 .payload_type = 101,
-	 .ticks_per_ms = 8},
-	{.name = EVENTS,
-	 .channels = "",
-	 .parameters = "0-15",
-	 .payload_type = 102,
-	 .ticks_per_ms = 48},
-};
-
 struct formats {
 	struct format items[CODEC_COUNT + 2];
 	unsigned int count;
@@ -387,6 +432,14 @@ static void add_format(struct formats *formats, uint8_t *listed, const struct co
 	formats->items[formats->count++] = (struct format){type, codec};
 }
 
+/* One that has not been agreed. A number keeps its meaning for the whole call (RFC 3264 8.3.2). */
+static void offer_format(const struct sdp_session *session, struct formats *formats,
+			 uint8_t *listed, const struct codec *codec)
+{
+	if (!(session->taken_types & bit_of(codec)))
+		add_format(formats, listed, codec, codec->payload_type);
+}
+
 static void list_formats(const struct sdp_session *session, struct formats *formats)
 {
 	const struct sdp_audio *audio = &session->audio;
@@ -401,15 +454,15 @@ static void list_formats(const struct sdp_session *session, struct formats *form
 	for (unsigned int i = 0; more && i < more->count; i++)
 		if (codec_is_built(more->ids[i]) &&
 		    codecs[more->ids[i]].payload_type != audio->event_type)
-			add_format(formats, &types->codecs[more->ids[i]], &codecs[more->ids[i]],
-				   codecs[more->ids[i]].payload_type);
+			offer_format(session, formats, &types->codecs[more->ids[i]],
+				     &codecs[more->ids[i]]);
 
 	if (audio->event_type != SDP_NO_EVENTS)
 		add_format(formats, &types->events[wide], &events[wide], audio->event_type);
 	if (more)
-		add_format(formats, &types->events[0], &events[0], events[0].payload_type);
+		offer_format(session, formats, &types->events[0], &events[0]);
 	if (more && types->codecs[CODEC_OPUS] != SDP_NO_EVENTS)
-		add_format(formats, &types->events[1], &events[1], events[1].payload_type);
+		offer_format(session, formats, &types->events[1], &events[1]);
 }
 
 static void put_format(struct sip_writer *out, const struct format *format)
@@ -470,7 +523,9 @@ struct sdp_types sdp_write(struct sip_writer *out, const struct sdp_session *ses
 	sip_put(out, "\r\ns=-\r\nc=");
 	sip_put(out, family);
 	sip_put(out, session->address);
-	sip_put(out, "\r\nt=0 0\r\n");
+	sip_put(out, "\r\n");
+	if (session->position == 0 || session->others.at[0] != 't')
+		sip_put(out, "t=0 0\r\n");
 
 	sip_put_text(out, sip_text_between(session->others.at, middle));
 	put_audio(out, session, &formats);

@@ -38,8 +38,13 @@ struct sdp_description {
 	bool savp;
 	bool keyed;
 	struct sdes crypto; /* if it is keyed */
+	uint32_t taken_types; /* dynamic ones of our offers that it gives to another format, a bit
+				 each */
 
-	/* Refusals of the other streams, in order; ours stands at `position` in the text. */
+	/*
+	 * Any t= line but the usual, and refusals of the other streams, in order. Ours stands at
+	 * `position` in the text.
+	 */
 	struct sip_text others;
 	uint16_t position;
 };
@@ -72,6 +77,8 @@ struct sdp_session {
 	uint16_t port;
 	struct sdp_audio audio;
 	const struct codec_list *more_codecs; /* makes it an offer, of these after `audio.codec` */
+	uint32_t taken_types; /* by any description of the peer's, so that an offer leaves them out
+			       */
 	bool rtcp_mux;
 	bool savp;
 	struct sip_text crypto; /* whole lines */

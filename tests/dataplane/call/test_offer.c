@@ -271,3 +271,46 @@ Test(offer, ours_puts_the_preferred_codec_first_and_the_answer_decides)
 	cr_assert(phone_heard_prompt(phone, "a.wav"));
 	rig_finish();
 }
+
+Test(offer, answer_has_the_times_of_the_offer)
+{
+	static const char *const cases[][2] = {
+		{"t=3034423619 0", "t=3034423619 0"},
+		{"t=soon 0", "t=0 0"},
+		{"t=1", "t=0 0"},
+		{"x=none", "t=0 0"},
+	};
+
+	start();
+	for (size_t i = 0; i < RTE_DIM(cases); i++) {
+		struct phone *phone = phone_new("1");
+		const char *lines = spell("%s\r\nm=video 9 RTP/AVP 31", cases[i][0]);
+
+		assert_has(answer_to(phone, spell_replaced(phone->sdp, "t=0 0", lines)),
+			   spell(WIRE_ENGINE "\r\n%s\r\nm=video 0 RTP/AVP 31\r\nm=audio ",
+				 cases[i][1]));
+	}
+	rig_finish();
+}
+
+Test(offer, later_one_of_ours_gives_no_new_meaning_to_a_number_that_the_peer_has_used)
+{
+	start();
+
+	struct phone *phone = phone_new("1");
+
+	phone->sdp = phone_sdp(phone, "8 111 101",
+			       "a=rtpmap:111 G726-32/8000\r\na=rtpmap:101 iLBC/8000\r\n");
+	phone_connect(phone);
+	phone->sdp = phone_sdp(phone, "8", "");
+	phone_connect(phone);
+
+	phone_send(phone, phone_compose(phone, "INVITE", ""));
+
+	const char *offer = body_of(phone_expect(phone, "200"));
+
+	assert_has(offer, " RTP/AVP 8 0 9");
+	assert_lacks(offer, "rtpmap:111");
+	assert_lacks(offer, "rtpmap:101");
+	rig_finish();
+}
