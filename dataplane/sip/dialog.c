@@ -68,9 +68,19 @@ void sip_dialog_end_approach(struct sip_dialog *dialog)
 	if (!approach)
 		return;
 
-	struct sip_kept **texts[] = {&approach->caller,         &approach->name, &approach->headers,
-				     &approach->called,         &approach->uri,  &approach->to,
-				     &approach->target_headers, &approach->hops};
+	struct sip_kept **texts[] = {
+		&approach->caller,
+		&approach->name,
+		&approach->headers,
+		&approach->called,
+		&approach->uri,
+		&approach->to,
+		&approach->target_headers,
+		&approach->hops,
+		&approach->redirection.contacts,
+		&approach->redirection.called,
+		&approach->redirection.to,
+	};
 
 	for (size_t i = 0; i < RTE_DIM(texts); i++)
 		sip_dialog_keep(dialog, texts[i], sip_text_of(""));

@@ -64,6 +64,14 @@ struct sip_reliability {
 	bool unacknowledged : 1;
 };
 
+/* The last 3xx that was followed. See redirect.h. */
+struct sip_redirection {
+	struct sip_kept *contacts; /* a line for each URI that is yet to be tried; or NULL */
+	struct sip_kept *called; /* these three are of the INVITE that got it */
+	struct sip_kept *to;
+	struct sip_path from;
+};
+
 /* What a call of ours keeps until it is answered, to try again with. See invite.h. */
 struct sip_approach {
 	struct sip_dialog *dialog;
@@ -72,6 +80,7 @@ struct sip_approach {
 	struct sip_kept *caller;
 	struct sip_kept *name;
 	struct sip_kept *headers;
+	struct sip_redirection redirection;
 
 	/* Of the present target. */
 	struct sip_kept *called;
@@ -175,6 +184,12 @@ bool sip_dialog_keep(struct sip_dialog *dialog, struct sip_kept **kept,
 static inline struct sip_text sip_kept_text(const struct sip_kept *kept)
 {
 	return kept ? (struct sip_text){kept->text, kept->length} : sip_text_of("");
+}
+
+/* Of one that was kept with its NUL. */
+static inline const char *sip_kept_string(const struct sip_kept *kept)
+{
+	return kept ? kept->text : "";
 }
 
 /* Whole header lines for the next response to its INVITE, BYE, CANCEL or REFER, which uses them up.

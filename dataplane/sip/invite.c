@@ -3,6 +3,7 @@
 #include "dataplane/sip/compose.h"
 #include "dataplane/sip/credentials.h"
 #include "dataplane/sip/redaction.h"
+#include "dataplane/sip/redirect.h"
 #include "dataplane/sip/request.h"
 #include "dataplane/sip/sdp.h"
 #include "dataplane/sip/seal.h"
@@ -13,10 +14,10 @@
 #define HOP_PATIENCE_MS 4000
 
 #define LOCATE_POLL_MS 20
-#define REDIRECTS_MAX 3
 
 /* Each step gives 0 if the call goes on, or else the status that ends it. */
 static uint16_t try_next(struct sip_dialog *dialog);
+static uint16_t set_out(struct sip_dialog *dialog, const struct sip_target *target);
 
 static const struct sip_party *party_of(const struct sip_dialog *dialog)
 {
@@ -30,13 +31,24 @@ static bool keep_string(struct sip_dialog *dialog, struct sip_kept **kept, const
 			       (struct sip_text){string, string[0] ? strlen(string) + 1 : 0});
 }
 
-static const char *string_of(const struct sip_kept *kept)
+/* After a target has failed with `status`: what is left of a redirect. */
+static uint16_t try_contacts(struct sip_dialog *dialog, uint16_t status)
 {
-	return kept ? kept->text : "";
+	struct sip_target target;
+
+	while (status != 0 && sip_redirect_next(dialog, &target))
+		status = set_out(dialog, &target);
+	return status;
+}
+
+static bool has_alternative(const struct sip_approach *approach)
+{
+	return approach->has_spare || approach->redirection.contacts;
 }
 
 static void go_on(struct sip_dialog *dialog, uint16_t status)
 {
+	status = try_contacts(dialog, status);
 	if (status == 0)
 		return;
 
@@ -57,7 +69,8 @@ static void timed_out(void *owner)
 {
 	struct sip_dialog *dialog = owner;
 
-	if (!dialog->owner || !dialog->approach->has_spare) {
+	if (!dialog->owner || dialog->state == SIP_CANCELLING ||
+	    !has_alternative(dialog->approach)) {
 		sip_close_unanswered(dialog);
 		return;
 	}
@@ -88,7 +101,7 @@ static void put_head(struct sip_writer *out, const struct sip_dialog *dialog, ui
 {
 	const struct sip_approach *approach = dialog->approach;
 	const struct sip_trunk *trunk = party_of(dialog)->trunk;
-	const char *called = string_of(approach->called);
+	const char *called = sip_kept_string(approach->called);
 	char buffer[2 * SIP_URI_MAX];
 	struct sip_writer spelt = SIP_WRITER(buffer);
 	struct sip_first_request request = {
@@ -96,7 +109,7 @@ static void put_head(struct sip_writer *out, const struct sip_dialog *dialog, ui
 		.path = &dialog->peer,
 		.uri = approach->uri ? sip_text_of(approach->uri->text)
 				     : sip_put_trunk_uri(&spelt, trunk, called, &dialog->peer),
-		.from_name = is_withheld(approach) ? NULL : string_of(approach->name),
+		.from_name = is_withheld(approach) ? NULL : sip_kept_string(approach->name),
 		.from_user = caller_of(dialog, trunk),
 		.from_host = trunk ? trunk->domain : NULL,
 		.call_id = approach->call_id.text,
@@ -134,11 +147,11 @@ static uint16_t send_invite(struct sip_dialog *dialog)
 	uint32_t cseq = ++dialog->local_cseq;
 	uint64_t branch = sip_invite_branch(sip, dialog->local_tag, cseq);
 
-	dialog->sips = sip_uri_is_sips(sip_text_of(string_of(dialog->approach->uri)));
+	dialog->sips = sip_uri_is_sips(sip_text_of(sip_kept_string(dialog->approach->uri)));
 	put_head(&out, dialog, branch);
 	if (sip->user.propose(dialog->owner, &dialog->peer, &sdp) < 0 ||
 	    sip_dialog_record(dialog, sip_written(&out), caller_of(dialog, party_of(dialog)->trunk),
-			      string_of(dialog->approach->called)) < 0)
+			      sip_kept_string(dialog->approach->called)) < 0)
 		return 503;
 
 	dialog->invite_key =
@@ -151,7 +164,7 @@ static uint16_t send_invite(struct sip_dialog *dialog)
 	dialog->state = SIP_CALLING;
 	sip_put_body(&out, sip_written(&sdp));
 	sip_transaction_send_reliably(dialog->invite, sip_written(&out), SIP_TIMEOUT_MS);
-	if (dialog->approach->has_spare)
+	if (has_alternative(dialog->approach))
 		sip_transaction_hurry(dialog->invite, HOP_PATIENCE_MS);
 	return 0;
 }
@@ -415,58 +428,14 @@ struct sip_dialog *sip_invite(struct sip *sip, const struct sip_target *target,
 	return NULL;
 }
 
-/* RFC 3261 8.1.3.4: the first contact that is allowed. 305 and 380 name no new place to call. */
-static bool find_redirect(struct sip_dialog *dialog, const struct sip_message *response,
-			  struct sip_target *target)
-{
-	struct sip_header_cursor cursor = sip_headers_begin(response->head);
-
-	if (response->status > 302 || dialog->approach->redirects++ == REDIRECTS_MAX)
-		return false;
-
-	for (struct sip_text list, contact; sip_headers_find(&cursor, "Contact", &list);)
-		while (sip_list_next(&list, &contact))
-			if (sip_target_allow(dialog->sip, &dialog->peer, sip_address_uri(contact),
-					     string_of(dialog->approach->called), target))
-				return true;
-	return false;
-}
-
-/* Who forwarded the call, by which a carrier decides to take it with the first caller's number. */
-static bool keep_diversions(struct sip_dialog *dialog, const struct sip_message *response)
-{
-	struct sip_header_cursor cursor = sip_headers_begin(response->head);
-	char buffer[SIP_OWN_HEADERS_MAX + SIP_URI_MAX];
-	struct sip_writer out = SIP_WRITER(buffer);
-
-	for (struct sip_header header; sip_headers_next(&cursor, &header);) {
-		if (sip_text_is(header.name, "Diversion"))
-			sip_put_header(&out, "Diversion", header.value);
-		else if (sip_text_is(header.name, "History-Info"))
-			sip_put_header(&out, "History-Info", header.value);
-	}
-
-	/* The newest comes first (RFC 5806). */
-	sip_put_text(&out, sip_kept_text(dialog->approach->headers));
-	return out.overflowed ||
-	       sip_dialog_keep(dialog, &dialog->approach->headers, sip_written(&out));
-}
-
 static uint16_t redirect(struct sip_dialog *dialog, const struct sip_message *response)
 {
-	struct sip_text to =
-		sip_address_uri(sip_header_value(sip_record_head(dialog->record), "To"));
-	struct sip_target target;
-
-	if (!find_redirect(dialog, response, &target))
+	if (!sip_redirect_read(dialog, response))
 		return response->status;
 
-	/* Another party may go by To, and knows nothing of the first. */
-	sip_dialog_keep(dialog, &dialog->approach->to,
-			target.path.party == dialog->peer.party ? to : sip_text_of(""));
 	dialog->approach->max_forwards -= dialog->approach->max_forwards > 1;
 	end_attempt(dialog, SIP_COMPLETED);
-	return keep_diversions(dialog, response) ? set_out(dialog, &target) : 503;
+	return try_contacts(dialog, response->status);
 }
 
 /* Once a phone has rung, another try would ring it twice. */
@@ -486,7 +455,7 @@ static uint16_t try_again(struct sip_dialog *dialog, const struct sip_message *r
 		dialog->local_cseq = cseq;
 		dialog->invite_key = dialog->invite->key;
 		dialog->state = SIP_CALLING;
-		if (dialog->approach->has_spare)
+		if (has_alternative(dialog->approach))
 			sip_transaction_hurry(dialog->invite, HOP_PATIENCE_MS);
 		return 0;
 	}
@@ -500,7 +469,8 @@ static uint16_t try_again(struct sip_dialog *dialog, const struct sip_message *r
 	uint16_t status =
 		response->letter->arrival.undelivered ? SIP_UNREACHABLE : response->status;
 
-	if (!dialog->approach->has_spare || !is_servers_fault(dialog, response->status))
+	if (!dialog->approach->has_spare ||
+	    !is_servers_fault(dialog, sip_message_meaning(response)))
 		return status;
 
 	end_attempt(dialog, SIP_COMPLETED);
@@ -526,6 +496,13 @@ void sip_invite_refused(struct sip_dialog *dialog, const struct sip_message *res
 	bool wanted = dialog->owner && dialog->state != SIP_CANCELLING;
 	uint16_t status = wanted ? try_again(dialog, response) : response->status;
 
+	/* A 6xx speaks for all contacts. */
+	if (status != 0 && wanted && dialog->approach->redirection.contacts &&
+	    !dialog->approach->alerted && response->status < 600) {
+		if (dialog->invite)
+			end_attempt(dialog, SIP_COMPLETED);
+		status = try_contacts(dialog, status);
+	}
 	if (status == 0)
 		return;
 

@@ -1,6 +1,6 @@
 #include "dataplane/sip/message.h"
 
-#include <osipparser2/osip_uri.h>
+#include <osipparser2/osip_parser.h>
 
 #include "dataplane/sip/arena.h"
 #include "dataplane/sip/body.h"
@@ -415,6 +415,13 @@ uint32_t sip_message_number(const struct sip_message *message, enum sip_field_na
 	int64_t number = sip_text_number(&value);
 
 	return number < 0 ? 0 : RTE_MIN(number, (int64_t)UINT32_MAX);
+}
+
+uint16_t sip_message_meaning(const struct sip_message *response)
+{
+	uint16_t status = response->status;
+
+	return osip_message_get_reason(status) ? status : status - status % 100;
 }
 
 uint32_t sip_message_retry_after_s(const struct sip_message *response)

@@ -113,6 +113,9 @@ static inline struct sip_text sip_message_header(const struct sip_message *messa
 /* The number that it begins with, or 0. */
 uint32_t sip_message_number(const struct sip_message *message, enum sip_field_name name);
 
+/* Its status, or for one that is unknown, the first of its class (RFC 3261 8.1.3.2). */
+uint16_t sip_message_meaning(const struct sip_message *response);
+
 /* What its Retry-After asks for, but no more than five minutes; or 0. */
 uint32_t sip_message_retry_after_s(const struct sip_message *response);
 

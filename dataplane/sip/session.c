@@ -170,7 +170,7 @@ static void refreshed(struct sip_dialog *dialog, const struct sip_message *respo
 		   (response->status == 405 || response->status == 501)) {
 		session->peer_takes_update = false;
 		retry_soon(dialog);
-	} else if (may_pass(response->status) && !session->retried) {
+	} else if (may_pass(sip_message_meaning(response)) && !session->retried) {
 		retry_once(dialog, response);
 	} else {
 		/* Any other answer shows that the peer is there, which is what we wanted to know.

@@ -135,3 +135,91 @@ Test(redirect, method_parameter_is_left_out_of_the_request_and_only_invite_is_fo
 	phone_answer(phone_await("INVITE sip:1@" SECOND ";a=b;user=phone "));
 	rig_finish();
 }
+
+static struct phone *refuse_at(const char *port, unsigned int status)
+{
+	struct phone *server = phone_await("INVITE");
+
+	assert_has(server->read->text, spell("INVITE sip:1@" SECOND ":%s ", port));
+	assert_text(header_of(server->read, "To"), "<sip:1@" FIRST ">");
+	if (status)
+		phone_respond(server, server->read, status);
+	return server;
+}
+
+#define AT(port) "<sip:1@" SECOND ":" #port ">"
+
+Test(redirect, contacts_are_tried_in_order_of_q_and_each_once_until_one_answers)
+{
+	RIG_START(.groups = {{.script = CALLS("sip:1@" FIRST), .runs = 1}});
+	redirect(AT(4) ";q=0.05, " AT(2) ";q=0.1, " AT(3) ";q=0.5, " AT(1) ", " AT(
+		2) ";q=0.75, " AT(1) ";q=0.9");
+	refuse_at("1", 404);
+	refuse_at("2", 0);
+	refuse_at("3", 305);
+	phone_answer(refuse_at("4", 0));
+	assert_text(rig_log(), "200 answered \n");
+	rig_finish();
+}
+
+Test(redirect, only_the_best_four_contacts_are_tried)
+{
+	RIG_START(.groups = {{.script = CALLS("sip:1@" FIRST), .runs = 1}});
+	redirect(AT(2) ";q=0.5, " AT(3) ";q=0.5, " AT(4) ";q=0.5, " AT(5) ";q=0.5, " AT(
+		6) ";q=0.5, " AT(1) ";q=1.0");
+	refuse_at("1", 503);
+	refuse_at("2", 503);
+	refuse_at("3", 503);
+	refuse_at("4", 486);
+	assert_text(rig_log(), "486 busy \n");
+	rig_finish();
+}
+
+Test(redirect, no_other_contact_is_tried_after_ringing_or_a_6xx)
+{
+	RIG_START(.groups = {{.script = CALLS("sip:1@" FIRST), .runs = 2}});
+	redirect(AT(1) ", " AT(2));
+	refuse_at("1", 600);
+	assert_text(rig_log(), "600 busy \n");
+
+	redirect(AT(1) ", " AT(2));
+
+	struct phone *server = refuse_at("1", 180);
+
+	phone_respond(server, server->read, 486);
+	assert_text(rig_log(), "486 busy \n");
+	rig_finish();
+}
+
+Test(redirect, contacts_that_lead_to_one_number_at_one_trunk_ring_it_once)
+{
+	struct sip_trunk trunks[] = {trunk_at("a", FIRST), trunk_at("b", SECOND)};
+
+	trunks[0].account.transfers = ALLOWANCES({.number = "0*", .trunk = "b"});
+	RIG_START(.groups = {{.script = CALLS("1@a"), .runs = 1}}, TRUNKS(trunks));
+	redirect("<sip:040@x.example>, <sip:040@y.example>");
+
+	struct phone *server = phone_await("INVITE sip:040@b.example ");
+
+	phone_respond(server, server->read, 486);
+	assert_text(rig_log(), "486 busy b\n");
+	rig_finish();
+}
+
+Test(redirect, unknown_status_counts_as_the_first_of_its_class)
+{
+	struct sip_trunk trunks[] = {trunk_at("a", FIRST), trunk_at("b", SECOND)};
+
+	trunks[0].failover = "b";
+	RIG_START(.groups = {{.script = CALLS("1@a"), .runs = 1}}, TRUNKS(trunks));
+
+	struct phone *server = phone_await("INVITE sip:1@a.example ");
+
+	phone_respond(server, server->read, 599);
+	server = phone_await("INVITE sip:1@b.example ");
+	server->contact = AT(5070);
+	phone_respond(server, server->read, 399);
+	phone_answer(phone_await("INVITE sip:1@" SECOND ":5070 "));
+	assert_text(rig_log(), "200 answered b\n");
+	rig_finish();
+}
