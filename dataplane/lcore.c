@@ -85,16 +85,49 @@ void lcore_fini(struct lcore *lcore)
 	timer_wheel_destroy(lcore->runtime.timers);
 }
 
+/* A burst of SIP that was made to be dear to screen would otherwise keep it waiting for 20 ms. */
+static void send_media_meanwhile(struct lcore *lcore)
+{
+	struct clock *clock = &lcore->runtime.clock;
+
+	if (!lcore->read_clock_ns)
+		return;
+
+	clock_set(clock, lcore->read_clock_ns(lcore));
+	if (lcore->calls.streams.caught_up_ms < clock->now_ms &&
+	    streams_send(&lcore->calls.streams, 4 * MEDIA_FRAMES) > 0)
+		net_flush(&lcore->net);
+}
+
+static void receive_sip(struct lcore *lcore, const struct net_datagram *datagrams,
+			unsigned int count)
+{
+	uint32_t *bytes = &lcore->turn.sip_bytes;
+	unsigned int first = 0;
+
+	for (unsigned int i = 0; i < count; *bytes += datagrams[i++].length) {
+		if (*bytes == 0 || *bytes + datagrams[i].length <= SIP_INTAKE_BYTES)
+			continue;
+
+		sip_intake_datagrams(&lcore->sip, datagrams + first, i - first);
+		send_media_meanwhile(lcore);
+		first = i;
+		*bytes = 0;
+	}
+	sip_intake_datagrams(&lcore->sip, datagrams + first, count - first);
+}
+
 static unsigned int receive_burst(struct lcore *lcore, unsigned int queue)
 {
 	struct net_datagram datagrams[NET_BURST];
+	struct net_datagram messages[NET_BURST];
 	unsigned int count;
 	unsigned int media = 0;
 	unsigned int frames = net_receive(&lcore->net, queue, datagrams, &count);
 
 	for (unsigned int i = 0; i < count; i++) {
 		if (unlikely(datagrams[i].path.local_port == lcore->sip.site->plan.port)) {
-			sip_receive(&lcore->sip, &datagrams[i]);
+			messages[i - media] = datagrams[i];
 			continue;
 		}
 
@@ -105,6 +138,8 @@ static unsigned int receive_burst(struct lcore *lcore, unsigned int queue)
 
 	if (media > 0)
 		streams_receive(&lcore->calls.streams, datagrams, media);
+	if (media < count)
+		receive_sip(lcore, messages, count - media);
 	return frames;
 }
 
@@ -197,6 +232,7 @@ static void serve_calls(struct lcore *lcore, uint64_t now_ns)
 	struct runtime *runtime = &lcore->runtime;
 
 	clock_set(&runtime->clock, now_ns);
+	lcore->turn.sip_bytes = 0;
 	obey(lcore);
 	scheduler_follow_generation(&lcore->scheduler);
 

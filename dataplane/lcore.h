@@ -28,6 +28,7 @@ struct lcore {
 
 	struct {
 		uint64_t stage_since; /* by the TSC */
+		uint32_t sip_bytes; /* taken in since media was last seen to */
 		bool busy;
 	} turn;
 

@@ -62,12 +62,12 @@ int net_prefix_parse(struct net_prefix *prefix, const char *text)
 
 bool net_prefix_contains(const struct net_prefix *prefix, const struct net_address *address)
 {
-	int bits = prefix->bits + (net_address_is_v4(&prefix->address) ? 96 : 0);
+	int bits = prefix->bits;
 
 	if (!net_address_same_family(&prefix->address, address))
 		return false;
 
-	for (int word = 0; bits > 0; word++, bits -= 32) {
+	for (int word = net_address_is_v4(address) ? 3 : 0; bits > 0; word++, bits -= 32) {
 		uint32_t mask = bits >= 32 ? UINT32_MAX : htonl(~(UINT32_MAX >> bits));
 
 		if ((prefix->address.words[word] ^ address->words[word]) & mask)
@@ -95,7 +95,13 @@ static char *put_address(char *out, const struct net_address *address, bool brac
 {
 	if (net_address_is_v4(address)) {
 		for (int i = 0; i < 4; i++) {
-			out = put_number(out, ((const uint8_t *)&address->words[3])[i]);
+			unsigned int octet = ((const uint8_t *)&address->words[3])[i];
+
+			if (octet >= 100)
+				*out++ = '0' + octet / 100;
+			if (octet >= 10)
+				*out++ = '0' + octet / 10 % 10;
+			*out++ = '0' + octet % 10;
 			*out++ = '.';
 		}
 		*--out = '\0';

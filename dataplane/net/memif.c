@@ -57,6 +57,14 @@ static __rte_always_inline void prefetch_line(const volatile void *line, bool to
 		__builtin_prefetch((const void *)line, 0, 2);
 }
 
+/* Of SIP, which is several times as long as audio. */
+static __rte_always_inline void prefetch_rest(const uint8_t *buffer, uint32_t length, bool to_write)
+{
+	for (size_t at = PREFETCH_BYTES; at < RTE_MIN(length, (uint32_t)RTE_ETHER_MAX_LEN);
+	     at += RTE_CACHE_LINE_SIZE)
+		prefetch_line(buffer + at, to_write);
+}
+
 /* This runs on past the end of a burst, so that the lines for the next come meanwhile. */
 static __rte_always_inline void prefetch_ahead(const struct memif_peer *peer,
 					       struct memif_lane *lane, uint16_t limit,
@@ -64,13 +72,17 @@ static __rte_always_inline void prefetch_ahead(const struct memif_peer *peer,
 {
 	for (; lane->prefetched != limit && (int16_t)(lane->prefetched - lane->next) < SLOTS_AHEAD;
 	     lane->prefetched++) {
-		const uint8_t *buffer = buffer_of(peer, descriptor_at(lane, lane->prefetched), 0);
+		volatile struct memif_descriptor *descriptor =
+			descriptor_at(lane, lane->prefetched);
+		const uint8_t *buffer = buffer_of(peer, descriptor, 0);
 
 		if ((uint16_t)(limit - lane->prefetched) > DESCRIPTORS_AHEAD)
 			prefetch_line(descriptor_at(lane, lane->prefetched + DESCRIPTORS_AHEAD),
 				      to_write || peer->buffer_bytes);
 		for (size_t at = 0; buffer && at < PREFETCH_BYTES; at += RTE_CACHE_LINE_SIZE)
 			prefetch_line(buffer + at, to_write);
+		if (!to_write && unlikely(descriptor->length > PREFETCH_BYTES) && buffer)
+			prefetch_rest(buffer, descriptor->length, false);
 	}
 }
 

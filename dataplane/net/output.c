@@ -1,6 +1,7 @@
 #include "dataplane/net/output.h"
 
 #include "dataplane/net/ipv6.h"
+#include "media/vector.h"
 
 #define IP_PAYLOAD_MAX (NET_MTU - sizeof(struct rte_ipv4_hdr))
 
@@ -194,8 +195,8 @@ static int send_fragments(struct net *net, const struct net_path *path, const ui
 	return 0;
 }
 
-static int send_whole(struct net *net, const struct net_path *path, const void *payload,
-		      size_t length)
+VECTORISED_WHOLE static int send_whole(struct net *net, const struct net_path *path,
+				       const void *payload, size_t length)
 {
 	struct rte_mbuf *frame = new_frame(net);
 

@@ -3,7 +3,8 @@
 #include <rte_jhash.h>
 
 #include "dataplane/sip/admission.h"
-#include "dataplane/sip/seal.h"
+#include "dataplane/sip/rebuff.h"
+#include "dataplane/sip/witness.h"
 
 /* As many as one turn may bring, which is no sign of being behind. */
 #define LETTERS_USUAL 256
@@ -18,9 +19,22 @@
 /* Half of T1: past this, a backlog starts to breed retransmissions. */
 #define WAIT_LIMIT_MS 250
 
+/* With few waiting, it was a stall and they are soon served. After this, a proxy has moved on. */
+#define STALL_LIMIT_MS 2000
+
 /* A lane that has not emptied for so long is no burst, and waiting in it gains nothing. */
 #define STANDING_MS 2000
 #define STANDING_WAIT_LIMIT_MS 20
+
+/*
+ * If it is of new calls, that is a glut. The lane then keeps just enough for the lcore never to run
+ * out, and the rest are refused as they come. A glut outlasts the sender's pauses, until for a
+ * spell the lane has kept emptying.
+ */
+#define GLUT_DEPTH 256
+#define GLUT_DEPTH_MOST (GLUT_DEPTH + LETTERS_USUAL)
+#define GLUT_STANDING_MS 100
+#define GLUT_SPELL_MS 1000
 
 /* One take in so many goes to each rank in turn, so that none starves. */
 #define OUT_OF_TURN 8
@@ -46,11 +60,6 @@ static bool is_connected(const struct sip_letter *letter)
 	return letter->arrival.path.transport != SIP_UDP;
 }
 
-static bool begins(struct sip_text text, const char *start)
-{
-	return text.length >= strlen(start) && memcmp(text.at, start, strlen(start)) == 0;
-}
-
 /* SIP_RANKS for the ACK of a refusal that left no state, which asks nothing of us. */
 static enum sip_rank rank_of(const struct sip *sip, const struct sip_letter *letter)
 {
@@ -61,19 +70,69 @@ static enum sip_rank rank_of(const struct sip *sip, const struct sip_letter *let
 	if (letter->admitted || letter->forwarded ||
 	    sip_is_sealed(&sip->runtime->random, letter->call_hash, head))
 		return SIP_UNDER_WAY;
-	if (begins(head, "ACK "))
+	if (sip_text_begins(head, "ACK "))
 		return SIP_RANKS;
 	if (letter->barred || !sip_knows_address(sip, &letter->arrival.path.remote))
 		return SIP_STRANGER;
 
 	/* A CANCEL must not overtake its INVITE. */
-	return begins(head, "INVITE ") || begins(head, "CANCEL ") ? SIP_NEW_CALL : SIP_CHORE;
+	return sip_text_begins(head, "INVITE ") || sip_text_begins(head, "CANCEL ") ? SIP_NEW_CALL
+										    : SIP_CHORE;
 }
 
 /* With no key, since whoever could forge an address that hashes alike could forge the same one. */
-static unsigned int lane_of(const struct sip_letter *letter)
+static unsigned int lane_of(const struct sip_arrival *arrival)
 {
-	return rte_jhash(&letter->arrival.path.remote, sizeof(struct net_address), 0) % SIP_LANES;
+	return rte_jhash(&arrival->path.remote, sizeof(struct net_address), 0) % SIP_LANES;
+}
+
+static bool is_glutted(const struct sip *sip, const struct sip_lane *lane)
+{
+	return sip->runtime->clock.now_ms < lane->glutted_until_ms;
+}
+
+/* Refusals must not fill a device that media is waiting for. */
+static bool is_one_too_many(const struct sip *sip, const struct sip_arrival *arrival,
+			    uint32_t depth)
+{
+	if (!sip_text_begins(sip_arrival_text(arrival), "INVITE "))
+		return false;
+
+	const struct sip_lane *lane = &sip->backlog.ranks[SIP_NEW_CALL].lanes[lane_of(arrival)];
+
+	return lane->count >= depth && is_glutted(sip, lane) && !net_congested(sip->net) &&
+	       sip_knows_address(sip, &arrival->path.remote);
+}
+
+void sip_backlog_turn_away(struct sip *sip, struct sip_arrival *arrivals, unsigned int count)
+{
+	struct sip_arrival *invites[NET_BURST];
+	unsigned int surplus = 0;
+
+	for (struct sip_arrival *arrival = arrivals; arrival < arrivals + count; arrival++) {
+		struct sip_text text = sip_arrival_text(arrival);
+
+		if (is_one_too_many(sip, arrival, GLUT_DEPTH)) {
+			invites[surplus++] = arrival;
+		} else if (sip_text_begins(text, "ACK ") && sip_is_marked(&sip->mark, text)) {
+			sip_witness(sip, SIP_SAW_ARRIVAL, &arrival->path, 0, text);
+			sip_arrival_discard(arrival);
+		}
+	}
+	sip_rebuff(sip, invites, surplus);
+}
+
+/* Those that other lcores received. This one lets fewer past, and their screening is not wasted. */
+static void turn_away_screened(struct sip *sip, struct sip_letter *letters, unsigned int count)
+{
+	struct sip_arrival *invites[NET_BURST];
+	unsigned int surplus = 0;
+
+	for (struct sip_letter *letter = letters; letter < letters + count; letter++)
+		if (!letter->admitted && !letter->barred &&
+		    is_one_too_many(sip, &letter->arrival, GLUT_DEPTH_MOST))
+			invites[surplus++] = &letter->arrival;
+	sip_rebuff(sip, invites, surplus);
 }
 
 /* However many lanes are flooded, they leave room for another (Choudhury and Hahne, 1998). */
@@ -112,7 +171,7 @@ static bool shelve(struct sip *sip, const struct sip_letter *letter)
 	if (rank == SIP_RANKS)
 		return false;
 
-	unsigned int index = lane_of(letter);
+	unsigned int index = lane_of(&letter->arrival);
 	struct sip_lanes *lanes = &backlog->ranks[rank];
 	struct sip_lane *lane = &lanes->lanes[index];
 
@@ -136,22 +195,31 @@ static bool shelve(struct sip *sip, const struct sip_letter *letter)
 	return true;
 }
 
+static unsigned int shelve_burst(struct sip *sip)
+{
+	struct sip_letter letters[NET_BURST];
+	unsigned int count =
+		mailbox_take(&sip->site->letters, sip->runtime->lcore, letters, NET_BURST);
+
+	if (sip_backlog_is_glutted(sip))
+		turn_away_screened(sip, letters, count);
+	for (const struct sip_letter *letter = letters; letter < letters + count; letter++)
+		if (letter->arrival.frame && !shelve(sip, letter))
+			rte_pktmbuf_free(letter->arrival.frame);
+	return count;
+}
+
 unsigned int sip_backlog_settle(struct sip *sip)
 {
-	const struct mailboxes *letters = &sip->site->letters;
-	unsigned int lcore = sip->runtime->lcore;
-	unsigned int waiting = mailbox_count(letters, lcore);
-	struct sip_letter letter;
+	unsigned int waiting = mailbox_count(&sip->site->letters, sip->runtime->lcore);
 
 	if (sip->backlog.count == 0 && waiting <= LETTERS_USUAL)
 		return waiting;
 
-	for (unsigned int sorted = 0; sorted < SORTED_PER_TURN && waiting > 0 &&
-				      heap_room(sip->runtime->heap) > HEAP_RESERVE_BYTES &&
-				      mailbox_take(letters, lcore, &letter, 1);
-	     sorted++, waiting--)
-		if (!shelve(sip, &letter))
-			rte_pktmbuf_free(letter.arrival.frame);
+	for (unsigned int bursts = 0; bursts < SORTED_PER_TURN / NET_BURST && waiting > 0 &&
+				      heap_room(sip->runtime->heap) > HEAP_RESERVE_BYTES;
+	     bursts++)
+		waiting -= RTE_MIN(waiting, shelve_burst(sip));
 	return waiting + sip->backlog.count;
 }
 
@@ -192,21 +260,44 @@ static bool unwrap(struct sip *sip, const struct sip_shelved *shelved, struct si
 	return true;
 }
 
+static uint32_t standing_ms(const struct sip *sip, const struct sip_lane *lane)
+{
+	return (uint32_t)sip->runtime->clock.now_ms - lane->begun_ms;
+}
+
+static void watch_for_glut(struct sip *sip, struct sip_lane *lane)
+{
+	if (standing_ms(sip, lane) <= (is_glutted(sip, lane) ? GLUT_STANDING_MS : STANDING_MS))
+		return;
+
+	lane->glutted_until_ms = sip->runtime->clock.now_ms + GLUT_SPELL_MS;
+	sip->backlog.glutted_until_ms = lane->glutted_until_ms;
+}
+
+static int32_t wait_limit_ms(const struct sip *sip, const struct sip_lane *lane)
+{
+	bool held_short = is_glutted(sip, lane) && lane->count <= GLUT_DEPTH_MOST + NET_BURST;
+
+	return standing_ms(sip, lane) > STANDING_MS && !held_short ? STANDING_WAIT_LIMIT_MS
+								   : WAIT_LIMIT_MS;
+}
+
 static bool take_shelved(struct sip *sip, struct sip_letter *letter)
 {
 	struct sip_backlog *backlog = &sip->backlog;
 	struct sip_lanes *lanes = next_rank(backlog);
 	struct sip_lane *lane = next_lane(lanes);
 	struct sip_shelved *shelved = STAILQ_FIRST(&lane->shelf);
-	bool standing = (uint32_t)sip->runtime->clock.now_ms - lane->begun_ms > STANDING_MS;
+	enum sip_rank rank = lanes - backlog->ranks;
 
 	if (!unwrap(sip, shelved, letter))
 		return false;
+	if (rank == SIP_NEW_CALL)
+		watch_for_glut(sip, lane);
 
 	/* What is dropped comes again, so refusing begins well before that. */
-	letter->stale =
-		lane->count > rank_limits[lanes - backlog->ranks] / 2 ||
-		sip_waited_ms(sip, letter) > (standing ? STANDING_WAIT_LIMIT_MS : WAIT_LIMIT_MS);
+	letter->stale = lane->count > rank_limits[rank] / 2 ||
+			sip_waited_ms(sip, letter) > wait_limit_ms(sip, lane);
 	STAILQ_REMOVE_HEAD(&lane->shelf, link);
 	if (--lane->count == 0)
 		lanes->occupied &= ~RTE_BIT64(lanes->last);
@@ -226,7 +317,7 @@ bool sip_backlog_take(struct sip *sip, struct sip_letter *letter)
 	if (!mailbox_take(&sip->site->letters, sip->runtime->lcore, letter, 1))
 		return false;
 
-	letter->stale = sip_waited_ms(sip, letter) > WAIT_LIMIT_MS;
+	letter->stale = sip_waited_ms(sip, letter) > STALL_LIMIT_MS;
 	return true;
 }
 

@@ -25,6 +25,8 @@ struct sip_lane {
 	STAILQ_HEAD(, sip_shelved) shelf;
 	uint32_t count;
 	uint32_t begun_ms; /* when it was last empty */
+	uint64_t glutted_until_ms; /* of new calls: more come than can be served, and are turned
+				      away */
 };
 
 struct sip_lanes {
@@ -37,6 +39,7 @@ struct sip_lanes {
 struct sip_backlog {
 	uint32_t count;
 	uint32_t connected; /* of those, by TCP or TLS */
+	uint64_t glutted_until_ms; /* the latest of any lane */
 	uint8_t takes;
 	uint8_t favoured; /* the rank that last went out of turn */
 	struct sip_lanes ranks[SIP_RANKS];
@@ -49,6 +52,12 @@ static inline uint32_t sip_backlog_buffers(unsigned int lcores)
 {
 	return lcores > 1 ? SIP_MAILBOX_DEPTH : SIP_MAILBOX_DEPTH / 4;
 }
+
+/*
+ * In a glut, for up to NET_BURST that have not been screened. Refuses the new calls that are too
+ * many, and drops the ACKs of refusals. Their mbufs are freed, and left NULL.
+ */
+void sip_backlog_turn_away(struct sip *sip, struct sip_arrival *arrivals, unsigned int count);
 
 /* Once in each turn. Gives how many wait in all. */
 unsigned int sip_backlog_settle(struct sip *sip);

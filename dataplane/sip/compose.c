@@ -41,40 +41,14 @@ void sip_put_status_line(struct sip_writer *out, uint16_t status, const char *re
 	sip_put(out, "\r\n");
 }
 
-/* Leaves out the parameters that only we may fill in. */
-static void put_via_as_sent(struct sip_writer *out, struct sip_text via)
-{
-	struct sip_text rest = sip_header_parameters(via);
-	const char *kept = via.at; /* from here on it has yet to be written */
-	const char *start = rest.at;
-
-	for (struct sip_header parameter; sip_parameter_next(&rest, &parameter); start = rest.at) {
-		if (sip_text_is(parameter.name, "rport") ||
-		    sip_text_is(parameter.name, "received")) {
-			sip_put_text(out, sip_text_between(kept, start));
-			kept = rest.at;
-		}
-	}
-	sip_put_text(out, sip_text_between(kept, rest.at));
-}
-
 /* RFC 3261 18.2.1 and RFC 3581. */
 static void put_top_via(struct sip_writer *out, const struct sip_message *request,
 			struct sip_text vias)
 {
-	const struct sip_path *source = sip_message_source(request);
 	struct sip_text top;
 
 	if (request->needs_received && sip_list_next(&vias, &top)) {
-		sip_put(out, "Via: ");
-		put_via_as_sent(out, top);
-		sip_put(out, ";received=");
-		sip_put(out, net_address_text(&source->remote).text);
-		if (request->wants_rport) {
-			sip_put(out, ";rport=");
-			sip_put_number(out, source->remote_port);
-		}
-		sip_put(out, "\r\n");
+		sip_via_put_received(out, &request->via, sip_message_source(request));
 		vias = sip_text_trim(vias);
 	}
 	if (vias.length > 0)

@@ -214,9 +214,9 @@ bool sip_meet_challenge(struct sip_transaction *transaction, const struct sip_me
 	sip_remember(sip, transaction->key, SIP_COMPLETED);
 	transaction->challenges++;
 	transaction->cseq = cseq;
-	transaction->key = sip_client_key(
-		sip_transaction_key(sip, response->letter->call_hash, response->from_tag,
-				    sip_branch_of(branch).text, cseq, response->method));
+	transaction->key = sip_client_key(sip_transaction_key(
+		sip, response->letter->call_hash, sip_text_of(response->from_tag),
+		sip_text_of(sip_branch_of(branch).text), cseq, response->method));
 	sip_transaction_send_reliably(transaction, sip_written(&out),
 				      transaction->interval_limit_ms);
 	return true;

@@ -2,11 +2,11 @@
 
 #include "dataplane/sip/trunk.h"
 
-uint64_t sip_dialog_key(const struct sip *sip, uint64_t call_hash, const char *caller_tag,
+uint64_t sip_dialog_key(const struct sip *sip, uint64_t call_hash, struct sip_text caller_tag,
 			bool calling)
 {
 	/* Both terms are keyed hashes already. The odd factor keeps them from changing places. */
-	return 3 * call_hash + sip_hash(sip, sip_text_of(caller_tag)) + calling;
+	return 3 * call_hash + sip_hash(sip, caller_tag) + calling;
 }
 
 struct sip_dialog *sip_dialog_create(struct sip *sip, uint64_t key, uint64_t call_hash)
@@ -126,8 +126,8 @@ void sip_dialog_destroy(struct sip_dialog *dialog)
 static struct sip_dialog *find_called(const struct sip *sip, uint64_t call_hash, const char *ours,
 				      const char *theirs)
 {
-	struct sip_dialog *dialog =
-		table_get(sip->dialogs_by_key, sip_dialog_key(sip, call_hash, theirs, false));
+	struct sip_dialog *dialog = table_get(
+		sip->dialogs_by_key, sip_dialog_key(sip, call_hash, sip_text_of(theirs), false));
 
 	if (!dialog || dialog->state == SIP_FORWARDED)
 		return dialog;
@@ -137,7 +137,7 @@ static struct sip_dialog *find_called(const struct sip *sip, uint64_t call_hash,
 static struct sip_dialog *find_calling(const struct sip *sip, uint64_t call_hash, const char *ours,
 				       const char *theirs)
 {
-	uint64_t key = sip_dialog_key(sip, call_hash, ours, true);
+	uint64_t key = sip_dialog_key(sip, call_hash, sip_text_of(ours), true);
 	struct sip_dialog *dialog = table_get(sip->dialogs_by_key, key);
 
 	bool early = dialog && sip_dialog_awaits_answer(dialog);

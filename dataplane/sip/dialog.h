@@ -147,7 +147,7 @@ static inline bool sip_dialog_awaits_answer(const struct sip_dialog *dialog)
 }
 
 /* Keys name a dialog by its Call-ID, the tag of the side that began it, and which side we are. */
-uint64_t sip_dialog_key(const struct sip *sip, uint64_t call_hash, const char *caller_tag,
+uint64_t sip_dialog_key(const struct sip *sip, uint64_t call_hash, struct sip_text caller_tag,
 			bool calling);
 
 /* Narrows the key of a call of ours, or of its INVITE, to one of the forks that answered. */

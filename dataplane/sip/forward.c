@@ -10,7 +10,7 @@
 
 static uint64_t key_of(const struct sip *sip, const struct sip_message *invite)
 {
-	return sip_dialog_key(sip, invite->letter->call_hash, invite->from_tag, false);
+	return sip_dialog_key(sip, invite->letter->call_hash, sip_text_of(invite->from_tag), false);
 }
 
 /* The letter's reference to the mbuf goes with it. */

@@ -395,7 +395,8 @@ struct sip_dialog *sip_invite(struct sip *sip, const struct sip_target *target,
 	struct sip_call_id id = sip_choose_call_id(sip);
 	uint64_t tag = sip_seal(&sip->runtime->random, id.hash, random_next(&sip->runtime->random));
 	struct sip_dialog *dialog = sip_dialog_create(
-		sip, sip_dialog_key(sip, id.hash, sip_token_of(tag).text, true), id.hash);
+		sip, sip_dialog_key(sip, id.hash, sip_text_of(sip_token_of(tag).text), true),
+		id.hash);
 
 	*status = 503;
 	if (!dialog)

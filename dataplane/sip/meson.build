@@ -12,7 +12,7 @@ sip = declare_dependency(
     'admission.c', 'conduit.c', 'credentials.c', 'digest.c', 'directory.c', 'exchange.c', 'hops.c',
     'invite.c', 'locate.c', 'login.c', 'nat.c', 'referral.c', 'registrar.c', 'registration.c',
     'replaces.c', 'report.c', 'target.c', 'transport.c', 'trunk.c', 'upkeep.c',
-    'backlog.c', 'body.c', 'fields.c', 'redaction.c', 'seal.c', 'witness.c',
+    'backlog.c', 'body.c', 'fields.c', 'intake.c', 'rebuff.c', 'redaction.c', 'seal.c', 'via.c', 'witness.c',
     'screen.c', 'sdp.c', 'sip.c', 'transaction.c', 'uac.c', 'uas.c', 'uri.c',
     dependencies: sip_dependencies),
   dependencies: sip_dependencies)

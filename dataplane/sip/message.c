@@ -135,38 +135,6 @@ static bool read_start_line(struct sip_message *message, struct start_line *line
 	return is_version(rest) && sip_uri_scheme(second).length > 0;
 }
 
-/* RFC 3261 20.42. */
-struct via {
-	struct sip_text host; /* without brackets */
-	int64_t port; /* or -1 */
-	struct sip_text parameters;
-};
-
-static bool read_via(struct via *via, struct sip_text text)
-{
-	via->parameters = sip_header_parameters(text);
-	text = sip_text_between(text.at, via->parameters.at);
-
-	/* The protocol, its version and the transport, with white space anywhere between. */
-	sip_text_cut(&text, '/');
-	sip_text_cut(&text, '/');
-	sip_text_word(&text);
-
-	/* A comment may follow in RFC 2543. */
-	text = sip_text_cut(&text, '(');
-	if (text.length > 0 && text.at[0] == '[') {
-		sip_text_cut(&text, '[');
-		via->host = sip_text_cut(&text, ']');
-		if (sip_text_cut(&text, ':').length > 0)
-			return false;
-	} else {
-		via->host = sip_text_cut(&text, ':');
-	}
-
-	via->port = sip_text_whole_number(sip_text_trim(text));
-	return via->host.length > 0 && (via->port >= 0 || text.length == 0);
-}
-
 static bool is_address(struct sip_text host, const struct net_address *address)
 {
 	struct net_address parsed;
@@ -177,25 +145,14 @@ static bool is_address(struct sip_text host, const struct net_address *address)
 
 static bool read_top_via(struct sip_message *message, struct sip_text text)
 {
-	struct sip_path *path = &message->reply_path;
-	struct via via;
+	struct sip_top_via *via = &message->via;
 
-	if (!read_via(&via, text) || via.port == 0 || via.port > UINT16_MAX)
+	if (!sip_via_read_top(via, text, &message->reply_path))
 		return false;
 
-	for (struct sip_header parameter; sip_parameter_next(&via.parameters, &parameter);) {
-		if (sip_text_is(parameter.name, "branch") && !message->branch[0])
-			message->branch = sip_arena_string(parameter.value);
-		message->wants_rport |= sip_text_is(parameter.name, "rport");
-	}
-
-	uint16_t port = via.port > 0 ? via.port : sip_default_port(path->transport);
-
-	message->needs_received = message->wants_rport || !is_address(via.host, &path->remote);
-	if (path->transport != SIP_UDP)
-		path->listening_port = port;
-	else if (!message->wants_rport)
-		path->remote_port = port;
+	message->branch = sip_arena_string(via->branch);
+	message->needs_received =
+		via->wants_rport || !is_address(via->host, &message->reply_path.remote);
 	return true;
 }
 
@@ -203,13 +160,13 @@ static bool read_vias(struct sip_message *message)
 {
 	struct sip_items vias = sip_items_of(&message->fields, SIP_VIA);
 	struct sip_text top;
-	struct via lower;
+	struct sip_via lower;
 
 	if (!sip_items_next(&vias, &top) || !read_top_via(message, top))
 		return false;
 
 	for (struct sip_text text; sip_items_next(&vias, &text); message->lowest_via = text)
-		if (!read_via(&lower, text))
+		if (!sip_via_read(&lower, text))
 			return false;
 	return true;
 }
@@ -499,9 +456,9 @@ bool sip_message_has_type(const struct sip_message *message, const char *type, c
 bool sip_message_origin(const struct sip_message *message, const struct net_address *inside,
 			struct net_address *outside)
 {
-	struct via first;
+	struct sip_via first;
 
-	return !sip_message_has_one_via(message) && read_via(&first, message->lowest_via) &&
+	return !sip_message_has_one_via(message) && sip_via_read(&first, message->lowest_via) &&
 	       is_address(first.host, inside) &&
 	       net_address_parse(outside, sip_arena_string(sip_header_parameter(
 						  first.parameters, "received"))) == 0 &&

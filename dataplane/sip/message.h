@@ -4,6 +4,7 @@
 #include "dataplane/sip/conduit.h"
 #include "dataplane/sip/fields.h"
 #include "dataplane/sip/screen.h"
+#include "dataplane/sip/via.h"
 
 #define SIP_MESSAGE_MAX 8192
 #define SIP_OWN_HEADERS_MAX 2048 /* that a script adds to one */
@@ -52,6 +53,12 @@ static inline struct sip_text sip_arrival_text(const struct sip_arrival *arrival
 				 arrival->length};
 }
 
+static inline void sip_arrival_discard(struct sip_arrival *arrival)
+{
+	rte_pktmbuf_free(arrival->frame);
+	arrival->frame = NULL;
+}
+
 struct osip_uri;
 
 struct sip_message {
@@ -75,8 +82,8 @@ struct sip_message {
 	struct sip_text body;
 
 	struct sip_path reply_path; /* RFC 3261 18.2.2 and RFC 3581 */
+	struct sip_top_via via;
 	struct sip_text lowest_via; /* empty if there is only one */
-	bool wants_rport;
 	bool needs_received;
 };
 

@@ -2,7 +2,6 @@
 
 #include "dataplane/sip/compose.h"
 #include "dataplane/sip/request.h"
-#include "dataplane/sip/seal.h"
 #include "dataplane/sip/session.h"
 
 /* RFC 3261 13.3.1.1: a proxy may cancel a call of which it hears nothing for three minutes. */
@@ -12,14 +11,21 @@
 
 static uint64_t plain_tag_for(const struct sip *sip, const struct sip_message *request)
 {
-	return random_hash_pair(&sip->runtime->random, request->letter->call_hash,
-				sip_hash(sip, sip_text_of(request->branch)));
+	return sip_marked_tag(&sip->mark, sip_request_key(sip, request, SIP_INVITE));
 }
 
 uint64_t sip_tag_for(const struct sip *sip, const struct sip_message *request)
 {
 	return sip_seal(&sip->runtime->random, request->letter->call_hash,
 			plain_tag_for(sip, request));
+}
+
+void sip_note_refusal(struct sip *sip, uint64_t key, uint16_t status)
+{
+	COUNT(&sip->runtime->counters, calls_refused);
+	counter_add(&sip->runtime->counters.unanswered[status], 1);
+	if (status == 503)
+		sip_remember(sip, key, SIP_REFUSED);
 }
 
 static void put_objection(struct sip_writer *out, struct sip *sip, uint16_t status)
@@ -52,7 +58,7 @@ static void put_explanation(struct sip_writer *out, const struct sip_message *re
 	else if (probe || status == 415)
 		sip_put(out, "Accept: application/sdp\r\nAccept-Encoding: identity\r\n");
 	if (status == 503)
-		sip_put(out, "Retry-After: 1\r\n");
+		sip_put(out, SIP_RETRY_SOON);
 	if (status == 420)
 		sip_message_put_unsupported(out, request);
 	if (status == 422)

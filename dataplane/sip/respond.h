@@ -3,8 +3,13 @@
 
 #include "dataplane/sip/dialog.h"
 
+#define SIP_RETRY_SOON "Retry-After: 1\r\n"
+
 /* A dialog's. It is made from the request, so that a CANCEL gets the same with no state. */
 uint64_t sip_tag_for(const struct sip *sip, const struct sip_message *request);
+
+/* Of a first INVITE, by its transaction's key. */
+void sip_note_refusal(struct sip *sip, uint64_t key, uint16_t status);
 
 /* Answers without keeping anything (RFC 3261 8.2.7). False if it has no Via to answer. */
 bool sip_reply(struct sip *sip, const struct sip_message *request, uint16_t status,

@@ -14,7 +14,6 @@
 /* Ended transactions: the two of 60,000 calls a second, for their 32 s. */
 #define HISTORY_MAX (1U << 22)
 
-#define RESERVE_SHARE 16
 #define READINGS_MAX 8
 
 /* Eight usual messages. The dearest that can be made takes 20 ns for each byte. */
@@ -79,6 +78,7 @@ int sip_init(struct sip *sip, struct net *net, const struct sip_site *site,
 		.net = net,
 		.site = site,
 		.user = *user,
+		.mark = sip_mark_of(&net->runtime->random),
 
 		.dialogs_by_key = table_create(dialogs),
 		.ladder = region_map(sizeof(struct sip_ladder), sizeof(struct sip_ladder)),
@@ -123,73 +123,6 @@ void sip_stop(struct sip *sip)
 	timer_stop(sip->runtime->timers, &sip->news);
 	if (is_clerk(sip))
 		sip_upkeep_stop(sip);
-}
-
-/* False if the mbuf is not taken. */
-static bool sort_arrival(struct sip *sip, const struct sip_arrival *arrival)
-{
-	struct runtime *runtime = sip->runtime;
-	struct sip_text bytes = sip_arrival_text(arrival);
-	struct sip_letter letter = {.arrival = *arrival, .received_ms = runtime->clock.now_ms};
-	enum sip_verdict verdict =
-		sip_screen_scan(sip->directory->screen, runtime->lcore, bytes, &letter.outline);
-
-	if (verdict == SIP_DROP || verdict == SIP_BLANK) {
-		COUNT_MANY(&runtime->counters, drop_sip_screened, verdict == SIP_DROP);
-		return false;
-	}
-
-	letter.barred = verdict == SIP_REFUSE;
-	letter.call_hash = sip_hash(sip, (struct sip_text){bytes.at + letter.outline.call_id,
-							   letter.outline.call_id_length});
-
-	unsigned int home = sip_home(sip, letter.call_hash);
-
-	COUNT(&runtime->counters, sip_received);
-	if (home != runtime->lcore)
-		COUNT(&runtime->counters, sip_handed_off);
-	if (mailbox_post(&sip->site->letters, home, &letter))
-		return true;
-
-	COUNT(&runtime->counters, drop_hand_off_full);
-	return false;
-}
-
-void sip_receive(struct sip *sip, const struct net_datagram *datagram)
-{
-	const struct rte_mempool *pool = datagram->frame->pool;
-	struct sip_arrival arrival = {
-		.frame = datagram->frame,
-		.path = {.remote = datagram->path.remote,
-			 .remote_port = datagram->path.remote_port,
-			 .local = datagram->path.local},
-		.offset = datagram->offset,
-		.length = datagram->length,
-	};
-
-	/* One queue's buffers can wait in every lcore's backlog, and its RTP needs them too. Those
-	 * in the lcores' caches are not counted, since that would read a line of each. */
-	if (sip->runtime->lcores > 1 &&
-	    rte_mempool_get_ops(pool->ops_index)->get_count(pool) < pool->size / RESERVE_SHARE)
-		COUNT(&sip->runtime->counters, drop_no_buffer);
-	else if (sort_arrival(sip, &arrival))
-		return;
-
-	rte_pktmbuf_free(datagram->frame);
-}
-
-static unsigned int take_arrivals(struct sip *sip, unsigned int budget)
-{
-	unsigned int lcore = sip->runtime->lcore;
-	struct sip_arrival arrival;
-	unsigned int taken = 0;
-
-	for (; taken < budget && sip_backlog_has_room_for_connections(sip) &&
-	       mailbox_take(&sip->site->conduit.arrivals, lcore, &arrival, 1);
-	     taken++)
-		if (!sort_arrival(sip, &arrival))
-			rte_pktmbuf_free(arrival.frame);
-	return taken;
 }
 
 static unsigned int take_answers(struct sip *sip, unsigned int budget)
@@ -239,8 +172,8 @@ struct reading {
 /* The caller sends most requests, so its tag is the likelier to name the dialog. */
 static void prefetch_for(const struct sip *sip, const struct sip_message *request)
 {
-	table_prefetch(sip->dialogs_by_key,
-		       sip_dialog_key(sip, request->letter->call_hash, request->from_tag, false));
+	table_prefetch(sip->dialogs_by_key, sip_dialog_key(sip, request->letter->call_hash,
+							   sip_text_of(request->from_tag), false));
 	if (request->method == SIP_INVITE || request->method == SIP_BYE)
 		sip_history_prefetch(&sip->history, sip_request_key(sip, request, request->method));
 }
@@ -290,7 +223,7 @@ unsigned int sip_process(struct sip *sip, unsigned int budget, bool refuse)
 {
 	struct reading readings[READINGS_MAX];
 	struct sip_release release;
-	unsigned int done = take_arrivals(sip, budget) + take_answers(sip, budget);
+	unsigned int done = sip_intake_connected(sip, budget) + take_answers(sip, budget);
 	unsigned int count = 0;
 
 	for (unsigned int i = 0; i < budget && sip_forward_take_release(sip, &release);

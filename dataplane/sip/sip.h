@@ -1,6 +1,8 @@
-/* The SIP stack as an lcore drives it. uas.h and invite.h answer and make calls. */
+/* The SIP stack as an lcore drives it. intake.h feeds it; uas.h and invite.h answer and make calls.
+ */
 #pragma once
 
+#include "dataplane/sip/intake.h"
 #include "dataplane/sip/invite.h"
 #include "dataplane/sip/uac.h"
 #include "dataplane/sip/uas.h"
@@ -21,9 +23,6 @@ void sip_follow(struct sip *sip, const struct sip_directory *directory);
 
 /* Leaves the trunks. Dialogs go on. */
 void sip_stop(struct sip *sip);
-
-/* Screens a datagram, and queues it for the lcore that owns its Call-ID. Takes over its mbuf. */
-void sip_receive(struct sip *sip, const struct net_datagram *datagram);
 
 /* Handles up to `budget` queued messages, and gives how many. With `refuse`, new calls get 503. */
 unsigned int sip_process(struct sip *sip, unsigned int budget, bool refuse);

@@ -7,6 +7,7 @@
 #include "dataplane/sip/directory.h"
 #include "dataplane/sip/history.h"
 #include "dataplane/sip/message.h"
+#include "dataplane/sip/seal.h"
 
 #define SIP_FAILED_LOGINS 65536
 #define SIP_WITNESSES_MAX 8
@@ -99,6 +100,7 @@ struct sip {
 	const struct sip_site *site;
 	struct sip_user user;
 	const struct sip_directory *directory;
+	struct sip_mark mark;
 	struct sip_arena arena;
 	struct sip_history history;
 	struct pool dialogs;
@@ -144,6 +146,11 @@ static inline void sip_free_text(const struct sip *sip, void *block, size_t byte
 static inline unsigned int sip_home(const struct sip *sip, uint64_t call_hash)
 {
 	return (call_hash >> 32) * sip->runtime->lcores >> 32;
+}
+
+static inline bool sip_backlog_is_glutted(const struct sip *sip)
+{
+	return sip->runtime->clock.now_ms < sip->backlog.glutted_until_ms;
 }
 
 static inline int32_t sip_waited_ms(const struct sip *sip, const struct sip_letter *letter)

@@ -38,6 +38,24 @@ static inline __attribute__((always_inline)) bool sip_text_is(struct sip_text te
 					  strncasecmp(text.at, string, length) == 0));
 }
 
+/* Takes off that start, if it has it in the same case. */
+static inline __attribute__((always_inline)) bool sip_text_skip(struct sip_text *text,
+								const char *start)
+{
+	size_t length = strlen(start);
+
+	if (text->length < length || memcmp(text->at, start, length) != 0)
+		return false;
+
+	*text = (struct sip_text){text->at + length, text->length - length};
+	return true;
+}
+
+static inline bool sip_text_begins(struct sip_text text, const char *start)
+{
+	return sip_text_skip(&text, start);
+}
+
 static inline bool sip_is_space(char c)
 {
 	return c == ' ' || c == '\t' || c == '\r' || c == '\n';
@@ -140,9 +158,11 @@ static inline void sip_put_number(struct sip_writer *out, uint64_t number)
 	sip_put_text(out, sip_text_between(first, digits + sizeof(digits)));
 }
 
+#define SIP_TOKEN_LENGTH 16
+
 /* A tag, a branch or a Call-ID: 64 bits in hexadecimal. */
 struct sip_token {
-	char text[17];
+	char text[SIP_TOKEN_LENGTH + 1];
 };
 
 static inline struct sip_token sip_token_of(uint64_t bits)

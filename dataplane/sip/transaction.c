@@ -2,24 +2,25 @@
 
 #include "dataplane/sip/compose.h"
 
-uint64_t sip_transaction_key(const struct sip *sip, uint64_t call_hash, const char *from_tag,
-			     const char *branch, uint32_t cseq, enum sip_method method)
+uint64_t sip_transaction_key(const struct sip *sip, uint64_t call_hash, struct sip_text from_tag,
+			     struct sip_text branch, uint32_t cseq, enum sip_method method)
 {
-	uint64_t numbers[] = {call_hash, (uint64_t)cseq << 8 | method};
+	uint64_t numbers[] = {call_hash, (uint64_t)cseq << 32 | from_tag.length << 8 | method};
 	char buffer[sizeof(numbers) + SIP_MESSAGE_MAX];
 	struct sip_writer all = SIP_WRITER(buffer);
 
 	sip_put_text(&all, (struct sip_text){(const char *)numbers, sizeof(numbers)});
-	sip_put_text(&all, (struct sip_text){from_tag, strlen(from_tag) + 1});
-	sip_put(&all, branch);
+	sip_put_text(&all, from_tag);
+	sip_put_text(&all, branch);
 	return sip_hash(sip, sip_written(&all));
 }
 
 uint64_t sip_own_key(const struct sip *sip, uint64_t call_hash, uint64_t tag, uint64_t branch,
 		     uint32_t cseq, enum sip_method method)
 {
-	return sip_client_key(sip_transaction_key(sip, call_hash, sip_token_of(tag).text,
-						  sip_branch_of(branch).text, cseq, method));
+	return sip_client_key(
+		sip_transaction_key(sip, call_hash, sip_text_of(sip_token_of(tag).text),
+				    sip_text_of(sip_branch_of(branch).text), cseq, method));
 }
 
 struct sip_transaction *sip_transaction_create(struct sip *sip, uint64_t call_hash, uint64_t key,

@@ -32,14 +32,14 @@ struct sip_transaction {
 };
 
 /* Names a transaction across lcores: RFC 3261 17.2.3, with what RFC 2543 matched on as well. */
-uint64_t sip_transaction_key(const struct sip *sip, uint64_t call_hash, const char *from_tag,
-			     const char *branch, uint32_t cseq, enum sip_method method);
+uint64_t sip_transaction_key(const struct sip *sip, uint64_t call_hash, struct sip_text from_tag,
+			     struct sip_text branch, uint32_t cseq, enum sip_method method);
 
 static inline uint64_t sip_request_key(const struct sip *sip, const struct sip_message *message,
 				       enum sip_method method)
 {
-	return sip_transaction_key(sip, message->letter->call_hash, message->from_tag,
-				   message->branch, message->cseq, method);
+	return sip_transaction_key(sip, message->letter->call_hash, sip_text_of(message->from_tag),
+				   sip_text_of(message->branch), message->cseq, method);
 }
 
 /* The client side has keys of its own, because we may be calling ourselves. */

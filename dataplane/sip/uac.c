@@ -189,8 +189,8 @@ static void end_unwanted(struct sip *sip, const struct sip_message *answer, uint
 /* A response to an INVITE of ours that is over, or was another fork's. */
 static void late_response(struct sip *sip, const struct sip_message *response, uint64_t key)
 {
-	uint64_t first_key =
-		sip_dialog_key(sip, response->letter->call_hash, response->from_tag, true);
+	uint64_t first_key = sip_dialog_key(sip, response->letter->call_hash,
+					    sip_text_of(response->from_tag), true);
 	const struct sip_dialog *first = table_get(sip->dialogs_by_key, first_key);
 
 	enum sip_outcome outcome = sip_recall(sip, key);

@@ -30,7 +30,8 @@ struct sip_dialog *sip_accept(struct sip *sip, const struct sip_message *invite,
 	const struct sip_party *trunk = carrier_of(sip, invite);
 	uint64_t call_hash = invite->letter->call_hash;
 	struct sip_dialog *dialog = sip_dialog_create(
-		sip, sip_dialog_key(sip, call_hash, invite->from_tag, false), call_hash);
+		sip, sip_dialog_key(sip, call_hash, sip_text_of(invite->from_tag), false),
+		call_hash);
 
 	if (!dialog)
 		return NULL;
@@ -132,12 +133,8 @@ static uint16_t new_invite(struct sip *sip, const struct sip_message *invite, ui
 		sip_forward_decline(sip, invite);
 		return 0;
 	}
-	if (status) {
-		COUNT(&sip->runtime->counters, calls_refused);
-		counter_add(&sip->runtime->counters.unanswered[status], 1);
-	}
-	if (status == 503)
-		sip_remember(sip, key, SIP_REFUSED);
+	if (status)
+		sip_note_refusal(sip, key, status);
 	return status;
 }
 
@@ -441,9 +438,9 @@ static uint16_t register_phone(struct sip *sip, const struct sip_message *reques
 static struct sip_dialog *dialog_of(struct sip *sip, const struct sip_message *request)
 {
 	if (!request->to_tag[0])
-		return table_get(
-			sip->dialogs_by_key,
-			sip_dialog_key(sip, request->letter->call_hash, request->from_tag, false));
+		return table_get(sip->dialogs_by_key,
+				 sip_dialog_key(sip, request->letter->call_hash,
+						sip_text_of(request->from_tag), false));
 
 	struct sip_dialog *dialog = sip_dialog_find(sip, request);
 	bool early = request->method == SIP_UPDATE || request->method == SIP_INFO;

@@ -17,6 +17,8 @@ MARGIN = 0.03
 STREAMS = 320
 SHORT_CALLS = 30
 WINDOW_MS = 200
+GLUT_CALLS_A_MS = 3
+GLUT_MS = 3200
 RECORDS_MS = 300  # for the last record to be posted
 
 
@@ -41,6 +43,23 @@ def _lay_out(meter: Meter) -> None:
     meter.window("bridged", WINDOW_MS)
 
 
+def _refusal(bench: Bench) -> float:
+    """With its ACK, in a glut. With one turn in a millisecond, fewer than three calls are served."""
+    meter = Meter(bench)
+    meter.serve("short", 'WaitRing(); Play("music.wav");')
+    meter.slow(1)
+    meter.place(GLUT_CALLS_A_MS * GLUT_MS, "short", stay=False, over_ms=GLUT_MS)
+    meter.wait(GLUT_MS)
+
+    for name, calls_a_ms in ("few", GLUT_CALLS_A_MS), ("many", 5 * GLUT_CALLS_A_MS):
+        meter.place(calls_a_ms * WINDOW_MS, "short", stay=False, over_ms=WINDOW_MS)
+        meter.window(f"{name}-refused", WINDOW_MS)
+
+    few, many = meter.count().values()
+    return round((many.instructions - few.instructions)
+                 / (many["calls_refused"] - few["calls_refused"]), 1)
+
+
 def _each(less: Reading, more: Reading, counter: str, expected: int) -> float:
     """What both windows have, such as the turns of the loop, drops out."""
     if more[counter] - less[counter] != expected:
@@ -62,6 +81,7 @@ def count(bench: Bench) -> dict[str, float]:
         "received": _each(got["many-sent"], got["two-way"], "rtp_received", 2 * packets),
         "relayed": _each(got["two-way"], got["bridged"], "rtp_relayed", packets),
         "call": _each(got["few-calls"], got["many-calls"], "calls_ended", 2 * SHORT_CALLS),
+        "refusal": _refusal(bench),
     }
 
 

@@ -71,6 +71,10 @@ class Meter:
         """Where `sip` and `rtp` arrive from now on: "home", "astray" or "cut"."""
         self._steps += [f"{kind}={aim}" for kind, aim in aims.items()]
 
+    def slow(self, turns: int) -> None:
+        """From now on the server has so many in each millisecond, or with 0 all that it needs."""
+        self._steps.append(f"turns={turns}")
+
     def place(self, calls: int, number: str, stay: bool = True, over_ms: int = 0,
               **options: str) -> None:
         """They begin at random in the time that is given. Unless they stay, they end at once."""

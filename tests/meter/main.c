@@ -7,6 +7,7 @@
  *   wait=MS                      lets that long pass
  *   begin, end=NAME              count what the server's lcores do in between
  *   sip=AIM, rtp=AIM             where the callers' packets arrive: home, astray or cut
+ *   turns=N                      slows the server to so many in each millisecond; 0 for no limit
  *   put=FILE                     hands the server these packets, as cable_put() reads them
  */
 #include <err.h>
@@ -21,6 +22,7 @@ static struct end server;
 static struct end callers;
 static struct cable inward = {.from = &callers, .to = &server};
 static const struct cable outward = {.from = &server, .to = &callers};
+static unsigned long turns_most;
 
 static bool turn(const struct cable *cable, uint64_t elapsed_ns)
 {
@@ -38,12 +40,16 @@ static void pass(uint64_t ms)
 
 	while (ms-- > 0) {
 		uint64_t now_ns = elapsed_ns;
+		unsigned long turns_left = turns_most ?: ULONG_MAX;
 
 		elapsed_ns += NS_PER_MS;
 		server.busy = callers.busy = true;
 		for (bool busy = true; busy; now_ns = RTE_MIN(now_ns + TURN_NS, elapsed_ns - 1)) {
 			busy = turn(&outward, now_ns);
-			busy |= turn(&inward, now_ns);
+			if (turns_left > 0 && turn(&inward, now_ns)) {
+				turns_left--;
+				busy = true;
+			}
 		}
 	}
 }
@@ -74,6 +80,8 @@ static void take(char *step)
 		inward.sip = aim_named(value);
 	else if (strcmp(verb, "rtp") == 0)
 		inward.rtp = aim_named(value);
+	else if (strcmp(verb, "turns") == 0)
+		turns_most = strtoul(value, NULL, 10);
 	else if (strcmp(verb, "put") == 0)
 		cable_put(&inward, value);
 	else

@@ -72,6 +72,23 @@ Test(overload, invite_that_has_waited_too_long_gets_503_though_channels_are_free
 	rig_finish();
 }
 
+Test(overload, few_invites_that_a_stall_has_kept_waiting_are_taken_unless_it_was_long)
+{
+	RIG_START(.groups = {{.script = holds, .count = 200}});
+	rig_advance(10);
+
+	struct lcore *lcore = rig_engine()->lcores[0];
+
+	for (uint64_t stall_ms = 300; stall_ms <= 3000; stall_ms *= 10) {
+		invite_at_once(60);
+		lcore_step(lcore, lcore->runtime.clock.now_ns);
+		rig_stall(stall_ms);
+		rig_advance(10);
+		assert_number(RIG_COUNT(calls_refused) > 0, stall_ms == 3000);
+	}
+	rig_finish();
+}
+
 Test(overload, callers_who_never_acknowledge_cannot_use_up_the_dialogs_of_calls_that_are_up)
 {
 	RIG_START(.groups = {{.script = "WaitRing(); Reject(486);", .count = 100},

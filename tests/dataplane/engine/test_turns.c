@@ -72,6 +72,26 @@ Test(turns, a_large_message_is_unpacked_over_several)
 	rig_finish();
 }
 
+Test(turns, audio_goes_on_while_a_burst_of_large_sip_messages_is_screened)
+{
+	call_that_then_does("");
+
+	struct lcore *lcore = rig_engine()->lcores[0];
+	uint64_t before = RIG_COUNT(rtp_sent);
+
+	for (int i = 0; i < 30; i++) {
+		struct phone *phone = phone_new("1");
+
+		phone->headers = spell("Subject: %01000d\r\n", 0);
+		phone_put(phone, phone_compose(phone, "OPTIONS", ""));
+	}
+
+	lcore_step(lcore, lcore->runtime.clock.now_ns);
+	assert_number(interludes.count, 4);
+	cr_assert_geq(interludes.rtp_sent - before, 3);
+	rig_finish();
+}
+
 Test(turns, one_takes_fewer_sip_messages_if_they_are_large)
 {
 	RIG_START(.groups = {{.script = "WaitRing();"}});

@@ -1,7 +1,7 @@
 /*
  * A conversation in SIP with an engine of two lcores. Each piece is a letter of `senders` and a
- * message; `w` and a digit of `waits_ms`; or `k`, to wait for our REGISTER. What no fuzzer could
- * guess is written as a macro:
+ * message; `o` and one that comes in a glut; `w` and a digit of `waits_ms`; or `k`, to wait for our
+ * REGISTER. What no fuzzer could guess is written as a macro:
  *
  *   $H  the Via, From, To and Call-ID of a caller's request; $T adds the tag of our last response
  *   $N  a new branch or Call-ID         $L  the Call-ID and tags of that response, for Replaces
@@ -12,6 +12,7 @@
  */
 #include <glib.h>
 
+#include "dataplane/sip/rebuff.h"
 #include "tests/fuzz/stage.h"
 #include "tests/fuzz/target.h"
 
@@ -153,11 +154,10 @@ static GString *expand(struct input piece)
 	return g_string_truncate(text, SIP_MESSAGE_MAX + 1);
 }
 
-static void put_by_connection(const struct sender *sender, const GString *text)
+static struct sip_arrival arrival_of(const struct sender *sender, const GString *text)
 {
-	struct lcore_site *site = &rig_engine()->site;
 	struct sip_arrival arrival = {
-		.frame = rte_pktmbuf_alloc(site->network.whole_buffers[0]),
+		.frame = rte_pktmbuf_alloc(rig_engine()->site.network.whole_buffers[0]),
 		.path = {.remote_port = 40000, .transport = sender->transport},
 		.length = text->len,
 		.undelivered = sender->undelivered,
@@ -166,7 +166,26 @@ static void put_by_connection(const struct sender *sender, const GString *text)
 	cr_assert_not_null(arrival.frame);
 	net_address_parse(&arrival.path.remote, sender->address);
 	memcpy(arrival.frame->buf_addr, text->str, text->len);
-	cr_assert(mailbox_post(&site->sip.conduit.arrivals, 0, &arrival));
+	return arrival;
+}
+
+static void put_by_connection(const struct sender *sender, const GString *text)
+{
+	struct sip_arrival arrival = arrival_of(sender, text);
+
+	cr_assert(mailbox_post(&rig_engine()->site.sip.conduit.arrivals, 0, &arrival));
+}
+
+/* As in a glut, to whichever lcore is its home. */
+static void rebuff(struct input piece)
+{
+	g_autoptr(GString) text = expand(piece);
+	struct sip_arrival arrival = arrival_of(senders, text);
+
+	for (unsigned int lcore = 0; lcore < rig_engine()->lcore_count && arrival.frame; lcore++)
+		sip_rebuff(&rig_engine()->lcores[lcore]->sip, (struct sip_arrival *[]){&arrival},
+			   1);
+	rte_pktmbuf_free(arrival.frame);
 }
 
 static void put(const struct sender *sender, struct input piece)
@@ -203,6 +222,10 @@ static void take_step(struct input piece)
 
 	if (letter == 'k') {
 		await_upkeep();
+		return;
+	}
+	if (letter == 'o') {
+		rebuff(piece);
 		return;
 	}
 	if (letter == 'w') {
