@@ -1,7 +1,5 @@
 #include "dataplane/sip/credentials.h"
 
-#include <osipparser2/osip_parser.h>
-
 #include "dataplane/sip/compose.h"
 #include "dataplane/sip/digest.h"
 
@@ -42,30 +40,70 @@ static const char *choose_qop(const char *offered)
 	return chosen;
 }
 
+/* Each as it was written, with any quotes; or NULL. */
+struct challenge {
+	const char *realm;
+	const char *nonce;
+	const char *opaque;
+	const char *qop;
+	const char *algorithm;
+	const char *stale;
+
+	/* Only in an answer to one. */
+	const char *login;
+	const char *count;
+	const char *client_nonce;
+};
+
+/* libosip2 takes the next quoted value for one that is bare, and an empty one for none. */
+static bool read_challenge(struct challenge *challenge, struct sip_text field)
+{
+	const struct {
+		const char *name;
+		const char **value;
+	} wanted[] = {
+		{"realm", &challenge->realm},         {"nonce", &challenge->nonce},
+		{"opaque", &challenge->opaque},       {"qop", &challenge->qop},
+		{"algorithm", &challenge->algorithm}, {"stale", &challenge->stale},
+		{"username", &challenge->login},      {"nc", &challenge->count},
+		{"cnonce", &challenge->client_nonce},
+	};
+	struct sip_text list = sip_text_of(sip_digest_unfold(field));
+
+	*challenge = (struct challenge){0};
+	if (!sip_text_is(sip_text_word(&list), "Digest"))
+		return false;
+
+	for (struct sip_text item; sip_list_next(&list, &item);) {
+		struct sip_text name = sip_text_cut(&item, '=');
+
+		for (size_t i = 0; i < RTE_DIM(wanted); i++)
+			if (sip_text_is(name, wanted[i].name) && item.length > 0)
+				*wanted[i].value = sip_arena_string(sip_text_trim(item));
+	}
+	return challenge->realm && challenge->nonce;
+}
+
 /* The topmost that we can meet (RFC 8760 2.4). */
-static const osip_www_authenticate_t *choose_challenge(const struct sip_message *response,
-						       struct sip_digest *digest)
+static bool choose_challenge(struct challenge *challenge, const struct sip_message *response,
+			     struct sip_digest *digest)
 {
 	enum sip_field_name name =
 		response->status == 401 ? SIP_WWW_AUTHENTICATE : SIP_PROXY_AUTHENTICATE;
 
 	for (const struct sip_field *field = response->fields.named[name]; field;
 	     field = field->namesake) {
-		osip_www_authenticate_t *challenge;
-
-		if (osip_www_authenticate_init(&challenge) != 0 ||
-		    osip_www_authenticate_parse(challenge, sip_digest_unfold(field->value)) != 0)
+		if (!read_challenge(challenge, field->value))
 			continue;
 
 		digest->realm = sip_digest_value(challenge->realm);
 		digest->nonce = sip_digest_value(challenge->nonce);
-		digest->qop = choose_qop(sip_digest_value(challenge->qop_options));
-		if (challenge->auth_type && strcasecmp(challenge->auth_type, "Digest") == 0 &&
-		    challenge->realm && challenge->nonce && digest->qop &&
+		digest->qop = choose_qop(sip_digest_value(challenge->qop));
+		if (digest->qop &&
 		    sip_digest_choose(digest, sip_digest_value(challenge->algorithm)))
-			return challenge;
+			return true;
 	}
-	return NULL;
+	return false;
 }
 
 static void put_parameter(struct sip_writer *out, const char *start, const char *value,
@@ -76,26 +114,19 @@ static void put_parameter(struct sip_writer *out, const char *start, const char 
 	sip_put(out, end);
 }
 
-/* What an answer repeats of its challenge, with the quotes. */
-struct echo {
-	const char *realm;
-	const char *nonce;
-	const char *opaque; /* or NULL */
-};
-
 static void put_answer(struct sip_writer *out, struct sip_text name,
-		       const struct sip_digest *digest, struct echo echo)
+		       const struct sip_digest *digest, const struct challenge *challenge)
 {
 	sip_put_text(out, name);
 	put_parameter(out, ": Digest username=\"", digest->login, "\"");
-	put_parameter(out, ", realm=", echo.realm, "");
-	put_parameter(out, ", nonce=", echo.nonce, ", uri=\"");
+	put_parameter(out, ", realm=", challenge->realm, "");
+	put_parameter(out, ", nonce=", challenge->nonce, ", uri=\"");
 	sip_put_text(out, digest->uri);
 	put_parameter(out, "\", response=\"", sip_digest_response(digest).text, "\"");
 	put_parameter(out, ", algorithm=", sip_algorithm_name(digest->algorithm),
 		      digest->session ? "-sess" : "");
-	if (echo.opaque)
-		put_parameter(out, ", opaque=", echo.opaque, "");
+	if (challenge->opaque)
+		put_parameter(out, ", opaque=", challenge->opaque, "");
 	if (digest->qop[0] || digest->session)
 		put_parameter(out, ", cnonce=\"", digest->client_nonce, "\"");
 	if (digest->qop[0]) {
@@ -112,26 +143,23 @@ static void put_answer(struct sip_writer *out, struct sip_text name,
 static bool put_answer_again(struct sip_writer *out, const struct sip_header *header,
 			     struct sip_digest digest)
 {
-	osip_authorization_t *former;
+	struct challenge former;
 
 	if ((!sip_text_is(header->name, header_names[0]) &&
 	     !sip_text_is(header->name, header_names[1])) ||
-	    osip_authorization_init(&former) != 0 ||
-	    osip_authorization_parse(former, sip_digest_unfold(header->value)) != 0 ||
-	    !former->realm || !former->nonce || !former->nonce_count ||
-	    strcmp(sip_digest_value(former->username), digest.login) != 0 ||
-	    !sip_digest_choose(&digest, sip_digest_value(former->algorithm)))
+	    !read_challenge(&former, header->value) || !former.count ||
+	    strcmp(sip_digest_value(former.login), digest.login) != 0 ||
+	    !sip_digest_choose(&digest, sip_digest_value(former.algorithm)))
 		return false;
 
-	struct sip_token count = sip_token_of(sip_token_bits(former->nonce_count) + 1);
+	struct sip_token count = sip_token_of(sip_token_bits(former.count) + 1);
 
-	digest.realm = sip_digest_value(former->realm);
-	digest.nonce = sip_digest_value(former->nonce);
-	digest.qop = sip_digest_value(former->message_qop);
-	digest.client_nonce = sip_digest_value(former->cnonce);
-	digest.count = count.text + strlen(count.text) - strlen(FIRST_COUNT);
-	put_answer(out, header->name, &digest,
-		   (struct echo){former->realm, former->nonce, former->opaque});
+	digest.realm = sip_digest_value(former.realm);
+	digest.nonce = sip_digest_value(former.nonce);
+	digest.qop = sip_digest_value(former.qop);
+	digest.client_nonce = sip_digest_value(former.client_nonce);
+	digest.count = count.text + SIP_TOKEN_LENGTH - strlen(FIRST_COUNT);
+	put_answer(out, header->name, &digest, &former);
 	return true;
 }
 
@@ -186,22 +214,21 @@ bool sip_meet_challenge(struct sip_transaction *transaction, const struct sip_me
 		.client_nonce = client_nonce.text,
 		.body = request.body,
 	};
-	const osip_www_authenticate_t *challenge = choose_challenge(response, &digest);
+	struct challenge challenge;
 	char buffer[SIP_DEPARTURE_MAX];
 	struct sip_writer out = SIP_WRITER(buffer);
 
-	if (!challenge)
+	if (!choose_challenge(&challenge, response, &digest))
 		return false;
 
 	sip_put_request_line(&out, sip, &transaction->path, method, digest.uri,
 			     sip_branch_of(branch).text);
 	sip_put_cseq(&out, cseq, method);
-	put_answer(&out, sip_text_of(name), &digest,
-		   (struct echo){challenge->realm, challenge->nonce, challenge->opaque});
+	put_answer(&out, sip_text_of(name), &digest, &challenge);
 
 	/* To try a wrong password again would only get us banned. */
-	if (put_other_headers(&out, request.head, name, challenge->realm, &digest) &&
-	    strcasecmp(sip_digest_value(challenge->stale), "true") != 0)
+	if (put_other_headers(&out, request.head, name, challenge.realm, &digest) &&
+	    strcasecmp(sip_digest_value(challenge.stale), "true") != 0)
 		return false;
 
 	sip_put(&out, "\r\n");

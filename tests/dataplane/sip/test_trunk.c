@@ -34,6 +34,36 @@ Test(trunk, call_names_the_trunks_domain_and_its_login)
 	rig_finish();
 }
 
+Test(trunk, challenge_with_a_bare_qop_is_met)
+{
+	struct sip_trunk trunks[] = {trunk_at("a", FIRST)};
+
+	RIG_START(.groups = {{.script = CALLS, .runs = 1}}, TRUNKS(trunks));
+	refuse(407, CHALLENGE("one", ", qop=auth, opaque=\"o\""));
+
+	struct phone *server = phone_await("INVITE");
+
+	assert_credentials(server->read, "Proxy-Authorization", "a");
+	assert_has(server->read->text, "opaque=\"o\"");
+	assert_has(server->read->text, "qop=auth,");
+	phone_answer(server);
+	rig_finish();
+}
+
+Test(trunk, challenge_with_an_empty_realm_is_met)
+{
+	struct sip_trunk trunks[] = {trunk_at("a", FIRST)};
+
+	RIG_START(.groups = {{.script = CALLS, .runs = 1}}, TRUNKS(trunks));
+	refuse(407, "Proxy-Authenticate: Digest realm=\"\", nonce=\"a,b\"\r\n");
+
+	struct phone *server = phone_await("INVITE");
+
+	assert_has(server->read->text, "realm=\"\", nonce=\"a,b\"");
+	phone_answer(server);
+	rig_finish();
+}
+
 Test(trunk, stale_challenge_is_met_again_with_the_same_call_id_and_tag_and_the_next_cseq)
 {
 	struct sip_trunk trunks[] = {trunk_at("a", FIRST)};
