@@ -8,6 +8,9 @@
 #define CLOSING_MS 1000 /* for streams that have ended to be read */
 #define BEARER "Bearer "
 
+/* GnuTLS would also take 1.0 and 1.1. */
+#define TLS_VERSIONS "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"
+
 struct api_server {
 	struct api_server_plan plan;
 	struct MHD_Daemon *daemon;
@@ -196,7 +199,8 @@ struct api_server *api_server_open(uv_loop_t *loop, const struct api_server_plan
 		MHD_OPTION_NOTIFY_COMPLETED, complete, NULL, MHD_OPTION_CONNECTION_LIMIT,
 		API_CONNECTIONS_MAX, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS,
 		plan->key ? MHD_OPTION_HTTPS_MEM_KEY : MHD_OPTION_END, plan->key,
-		MHD_OPTION_HTTPS_MEM_CERT, plan->certificate, MHD_OPTION_END);
+		MHD_OPTION_HTTPS_MEM_CERT, plan->certificate, MHD_OPTION_HTTPS_PRIORITIES,
+		TLS_VERSIONS, MHD_OPTION_END);
 	if (!server->daemon) {
 		free(server);
 		return NULL;

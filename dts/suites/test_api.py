@@ -9,6 +9,7 @@ import jsonschema
 import pytest
 
 from framework import certificates
+from framework.process import Failure
 from framework.sipp import Sipp
 
 TOKEN = "0123456789abcdef0123"
@@ -105,6 +106,9 @@ def test_off_loopback_it_needs_tls(bench, link):
 
     assert ask(bench, "/v1/status", *BEARER, "--cacert", "ca.pem",
                origin="https://127.0.0.1:8443")[0] == 200
+    with pytest.raises(Failure, match="SSL"):
+        ask(bench, "/v1/status", *BEARER, "--cacert", "ca.pem", "--tlsv1.0", "--tls-max", "1.1",
+            "--ciphers", "DEFAULT@SECLEVEL=0", origin="https://127.0.0.1:8443")
 
 
 def test_a_request_that_waits_does_not_spoil_the_exit(bench, link):
