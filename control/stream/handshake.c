@@ -4,6 +4,8 @@
 #include <openssl/sha.h>
 #include <sodium/randombytes.h>
 
+#include "dataplane/sip/headers.h"
+
 #define GUID "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
 #define NONCE_BYTES 16
 #define HEAD_MAX 16384
@@ -85,6 +87,8 @@ bool handshake_begin(struct handshake *handshake, const struct stream_order *ord
 	{
 		fprintf(request, "%s: %s\r\n", name, stream_text_after(name));
 		named |= strcasecmp(name, "User-Agent") == 0;
+		if (strcasecmp(name, "Sec-WebSocket-Protocol") == 0)
+			handshake->protocols = stream_text_after(name);
 	}
 	fputs(named ? "\r\n" : "User-Agent: Ringway\r\n\r\n", request);
 
@@ -100,22 +104,24 @@ static int refuse(struct handshake *handshake, const char *why)
 	return -EPROTO;
 }
 
-/* NULL if there is none. */
-static const char *value_of(const char *head, const char *line_start)
+/* SIP has its syntax of headers from HTTP. Empty if there is none. */
+static struct sip_text value_of(const char *head, const char *name)
 {
-	const char *line = strcasestr(head, line_start);
+	return sip_header_value(sip_text_of(head), name);
+}
 
-	if (!line)
-		return NULL;
-
-	line += strlen(line_start);
-	return line + strspn(line, " \t");
+static bool lists(struct sip_text list, struct sip_text word)
+{
+	for (struct sip_text item; sip_list_next(&list, &item);)
+		if (item.length == word.length && strncasecmp(item.at, word.at, word.length) == 0)
+			return true;
+	return false;
 }
 
 static int check(struct handshake *handshake, const char *head)
 {
-	const char *accept = value_of(head, "\nSec-WebSocket-Accept:");
-	const char *upgrade = value_of(head, "\nUpgrade:");
+	struct sip_text accept = value_of(head, "Sec-WebSocket-Accept");
+	struct sip_text protocol = value_of(head, "Sec-WebSocket-Protocol");
 	long status = strtol(head + strcspn(head, " "), NULL, 10);
 
 	if (status != 101) {
@@ -124,9 +130,14 @@ static int check(struct handshake *handshake, const char *head)
 		return -EPROTO;
 	}
 
-	if (!upgrade || strncasecmp(upgrade, "websocket", strlen("websocket")) != 0 || !accept ||
-	    strncmp(accept, handshake->accept, strlen(handshake->accept)) != 0)
+	if (!sip_text_is(value_of(head, "Upgrade"), "websocket") ||
+	    !lists(value_of(head, "Connection"), sip_text_of("upgrade")) ||
+	    !sip_text_begins(accept, handshake->accept))
 		return refuse(handshake, "the server's answer does not open a WebSocket");
+	if (value_of(head, "Sec-WebSocket-Extensions").length > 0)
+		return refuse(handshake, "the server chose an extension, and none is supported");
+	if (protocol.length > 0 && !lists(sip_text_of(handshake->protocols ?: ""), protocol))
+		return refuse(handshake, "the server chose a subprotocol that was not offered");
 	return 0;
 }
 

@@ -7,6 +7,7 @@
 
 struct handshake {
 	char accept[29]; /* what the server must answer */
+	const char *protocols; /* the order's Sec-WebSocket-Protocol, or NULL */
 	struct bytes head; /* of its response, so far */
 	char fault[128];
 };
