@@ -216,8 +216,9 @@ int net_send(struct net *net, const struct net_path *path, const void *payload, 
 	if (error < 0)
 		return error;
 
-	if (sizeof(struct rte_udp_hdr) + length <=
-	    (net_address_is_v4(&path->remote) ? IP_PAYLOAD_MAX : V6_PAYLOAD_MAX))
+	/* A longer one goes without Don't Fragment even if it fits, since we learn no path's MTU.
+	 */
+	if (sizeof(struct rte_udp_hdr) + length <= V6_PAYLOAD_MAX)
 		error = send_whole(net, &open, payload, length);
 	else
 		error = send_fragments(net, &open, payload, length);

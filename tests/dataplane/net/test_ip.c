@@ -150,6 +150,25 @@ Test(ip, datagram_over_the_mtu_leaves_in_fragments_with_ids_of_their_own)
 	rig_finish();
 }
 
+Test(ip, datagram_that_a_tunnel_might_not_take_may_be_fragmented_on_the_way)
+{
+	struct net_path path = {net_address_from_v4(inet_addr(WIRE_PEER)), 9, 0, 7, 0};
+	const uint8_t *payload = tone_encoded("payload", 2000, CODEC_PCMA);
+
+	RIG_START(.groups = {{.script = holds}});
+	for (size_t length = 1232; length <= 1472; length += 120) {
+		net_send(&rig_engine()->lcores[0]->net, &path, payload, length);
+		rig_advance(1);
+
+		const struct rte_ipv4_hdr *ip = (const void *)(wire.last->frame + NET_IP_OFFSET);
+
+		assert_number(wire.last->length, length);
+		assert_number(ntohs(ip->fragment_offset),
+			      length == 1232 ? RTE_IPV4_HDR_DF_FLAG : 0);
+	}
+	rig_finish();
+}
+
 Test(ip, answer_that_outgrows_a_frame_arrives_whole)
 {
 	RIG_START(.groups = {{.script = holds}});
