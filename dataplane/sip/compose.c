@@ -208,10 +208,13 @@ void sip_put_contact(struct sip_writer *out, const struct sip *sip, const struct
 	sip_put(out, ">\r\n");
 }
 
-void sip_put_capabilities(struct sip_writer *out)
+void sip_put_capabilities(struct sip_writer *out, const struct sip *sip)
 {
-	sip_put(out, "Allow: INVITE, ACK, BYE, CANCEL, OPTIONS, PRACK, UPDATE, INFO, "
-		     "NOTIFY, REFER\r\nSupported: 100rel, timer, replaces\r\n");
+	sip_put(out,
+		"Allow: INVITE, ACK, BYE, CANCEL, OPTIONS, PRACK, UPDATE, INFO, NOTIFY, REFER");
+	if (sip->directory->policy->user_count > 0)
+		sip_put(out, ", REGISTER");
+	sip_put(out, "\r\nSupported: 100rel, timer, replaces\r\n");
 }
 
 void sip_put_typed_body(struct sip_writer *out, const char *type, struct sip_text body)

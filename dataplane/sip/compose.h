@@ -77,7 +77,7 @@ void sip_put_own_uri(struct sip_writer *out, const struct sip *sip, const struct
 		     const char *user);
 void sip_put_contact(struct sip_writer *out, const struct sip *sip, const struct sip_path *path,
 		     bool sips);
-void sip_put_capabilities(struct sip_writer *out);
+void sip_put_capabilities(struct sip_writer *out, const struct sip *sip);
 
 /* Ends the message. `sdp` may be empty. */
 void sip_put_body(struct sip_writer *out, struct sip_text sdp);

@@ -128,7 +128,7 @@ static void put_head(struct sip_writer *out, const struct sip_dialog *dialog, ui
 
 	sip_put_first_request(out, dialog->sip, &request);
 	sip_put_contact(out, dialog->sip, &dialog->peer, dialog->sips);
-	sip_put_capabilities(out);
+	sip_put_capabilities(out, dialog->sip);
 	sip_session_put_least(out, dialog, true);
 	if (approach->private && !sip_lines_have(sip_kept_text(approach->headers), "Privacy"))
 		sip_put(out, "Privacy: id\r\n");

@@ -44,7 +44,7 @@ static int send_register(struct sip_registration *registration, struct sip_path 
 	sip_put(&out, ">\r\nExpires: ");
 	sip_put_number(&out, seconds);
 	sip_put(&out, "\r\n");
-	sip_put_capabilities(&out);
+	sip_put_capabilities(&out, registration->exchange.sip);
 	return sip_exchange_send(&registration->exchange, SIP_REGISTER, &path, sip_written(&out),
 				 seconds > 0 ? PATIENCE_MS : FAREWELL_MS);
 }

@@ -242,7 +242,7 @@ uint64_t sip_put_request(struct sip_writer *out, struct sip_dialog *dialog,
 	if (method == SIP_INVITE || method == SIP_UPDATE || method == SIP_REFER ||
 	    method == SIP_NOTIFY) {
 		sip_put_dialog_contact(out, dialog, path);
-		sip_put_capabilities(out);
+		sip_put_capabilities(out, dialog->sip);
 	}
 	if (method == SIP_BYE || method == SIP_REFER)
 		sip_dialog_put_headers(out, dialog, method == SIP_BYE);

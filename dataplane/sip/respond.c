@@ -46,13 +46,13 @@ static void put_random_wait(struct sip_writer *out, struct sip *sip)
 	sip_put(out, "\r\n");
 }
 
-static void put_explanation(struct sip_writer *out, const struct sip_message *request,
-			    uint16_t status)
+static void put_explanation(struct sip_writer *out, const struct sip *sip,
+			    const struct sip_message *request, uint16_t status)
 {
 	bool probe = status == 200 && request->method == SIP_OPTIONS;
 
 	if (probe || status == 405 || status == 501)
-		sip_put_capabilities(out);
+		sip_put_capabilities(out, sip);
 	if (status == 415 && request->method == SIP_INFO)
 		sip_put(out, "Accept: application/dtmf-relay, application/dtmf\r\n");
 	else if (probe || status == 415)
@@ -106,7 +106,7 @@ bool sip_reply(struct sip *sip, const struct sip_message *request, uint16_t stat
 	char buffer[SIP_MESSAGE_MAX];
 	struct sip_writer headers = SIP_WRITER(buffer);
 
-	put_explanation(&headers, request, status);
+	put_explanation(&headers, sip, request, status);
 	put_objection(&headers, sip, status);
 	if (status == 500)
 		put_random_wait(&headers, sip);
@@ -143,8 +143,9 @@ static void put_response(struct sip_writer *out, struct sip_dialog *dialog, uint
 		sip_put(out, "Require: 100rel\r\nRSeq: ");
 		sip_put_number(out, dialog->reliability.rseq + 1);
 		sip_put(out, "\r\n");
+		sip_put_capabilities(out, dialog->sip); /* RFC 3311 4 */
 	} else if (status / 100 == 2) {
-		sip_put_capabilities(out);
+		sip_put_capabilities(out, dialog->sip);
 		sip_session_put_terms(out, dialog);
 	} else if (dialog->state != SIP_PROCEEDING) {
 		put_objection(out, dialog->sip, status);

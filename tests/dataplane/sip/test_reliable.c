@@ -28,6 +28,7 @@ Test(reliable, a_provisional_response_is_repeated_until_its_prack_and_holds_back
 	const struct packet *ringing = phone_expect(phone, "180");
 
 	assert_text(header_of(ringing, "Require"), "100rel");
+	assert_has(header_of(ringing, "Allow"), "UPDATE");
 	assert_number(phone_expect(phone, "180")->at_ms - ringing->at_ms, 500);
 	assert_number(phone_expect(phone, "180")->at_ms - ringing->at_ms, 1500);
 

@@ -37,6 +37,17 @@ static const char *register_again(struct phone *phone, const char *contact, cons
 	return phone_expect(phone, status)->text;
 }
 
+Test(users, register_is_among_the_methods_that_are_allowed)
+{
+	START(.groups = {{.script = HOLDS}});
+
+	struct phone *phone = phone_of("ann", DESK, "1");
+
+	phone_request(phone, "MESSAGE");
+	assert_has(header_of(phone_expect(phone, "405"), "Allow"), ", REGISTER");
+	rig_finish();
+}
+
 Test(users, caller_is_known_by_the_login_and_not_by_from)
 {
 	START(.groups = {{.script = HOLDS}});
