@@ -1,6 +1,9 @@
 #include "dataplane/channel/secret.h"
 
 #include <ctype.h>
+#include <float.h>
+#include <math.h>
+#include <stdio.h>
 
 #include "dataplane/call/relay.h"
 #include "dataplane/call/sound.h"
@@ -15,6 +18,9 @@
 
 /* Four keys of a long entry are in one telephone number in a hundred, which a record must keep. */
 #define RECORD_SHARED_KEYS_MOST 7U
+
+/* A smaller value is too often a part of the keys by chance, so it must be a whole entry. */
+#define SMALL_VALUE_LIMIT 1000
 
 enum reach {
 	ALL_NUMBERS,
@@ -63,7 +69,35 @@ void secret_note_keys(struct secret *secret, const char *keys, size_t count)
 	memcpy(secret->keys + kept, keys, count);
 	memset(secret->entry_lengths + kept, (int)count, count);
 	secret->count = kept + count;
-	secret->last_count = count;
+}
+
+/* As a number is spelt: 042 becomes 42. */
+static struct sip_text without_leading_zeros(const char *keys, size_t length)
+{
+	size_t zeros = 0;
+
+	while (zeros + 1 < length && keys[zeros] == '0')
+		zeros++;
+	return (struct sip_text){keys + zeros, length - zeros};
+}
+
+static bool is_whole_entry(const struct secret *secret, const char *run, size_t length)
+{
+	struct sip_text number = without_leading_zeros(run, length);
+
+	if (!memmem(secret->keys, secret->count, number.at, number.length))
+		return false;
+
+	/* From the latest, since the oldest may have lost its start. */
+	for (size_t end = secret->count, size; end > 0; end -= size) {
+		size = RTE_MIN(end, (size_t)secret->entry_lengths[end - 1]);
+
+		struct sip_text entry = without_leading_zeros(secret->keys + end - size, size);
+
+		if (entry.length == number.length && memcmp(entry.at, number.at, entry.length) == 0)
+			return true;
+	}
+	return false;
 }
 
 static bool holds_keys(const struct secret *secret, const char *run, size_t length)
@@ -71,8 +105,7 @@ static bool holds_keys(const struct secret *secret, const char *run, size_t leng
 	size_t shared = RTE_MIN(length, (size_t)SHARED_KEYS);
 
 	if (length < SHARED_KEYS_LEAST)
-		return secret->on && length == secret->last_count &&
-		       memcmp(run, secret->keys + secret->count - length, length) == 0;
+		return false;
 
 	for (size_t at = 0; at + shared <= length; at++)
 		if (memmem(secret->keys, secret->count, run + at, shared))
@@ -95,7 +128,7 @@ static bool holds_many_keys(const struct secret *secret, const char *run, size_t
 
 static bool is_secret(const struct secret *secret, const char *run, size_t length, enum reach reach)
 {
-	return reach == ALL_NUMBERS ||
+	return reach == ALL_NUMBERS || is_whole_entry(secret, run, length) ||
 	       (holds_keys(secret, run, length) &&
 		(reach == LIKE_KEYS || holds_many_keys(secret, run, length)));
 }
@@ -164,6 +197,19 @@ bool secret_is_quoted(const struct secret *secret, struct sip_text text)
 bool secret_is_in_number(const struct secret *secret, const char *number)
 {
 	return quotes(secret, sip_text_of(number), MUCH_LIKE_KEYS);
+}
+
+bool secret_is_value(const struct secret *secret, double value)
+{
+	char digits[DBL_MAX_10_EXP + 2];
+	bool small = fabs(value) < SMALL_VALUE_LIMIT;
+
+	if (!secret || (small && value != trunc(value)))
+		return false;
+
+	size_t length = snprintf(digits, sizeof(digits), "%.0f", fabs(value));
+
+	return small ? is_whole_entry(secret, digits, length) : secret_is_in_number(secret, digits);
 }
 
 int secret_inherit(struct channel *channel, const struct sip_message *invite)

@@ -8,7 +8,6 @@
 struct secret {
 	bool on;
 	uint8_t count;
-	uint8_t last_count; /* of those, from the latest Getkeys */
 	char keys[SECRET_KEYS_MAX]; /* the latest that were read while it was on */
 	uint8_t entry_lengths[SECRET_KEYS_MAX]; /* how many its Getkeys read, for each */
 };
@@ -41,6 +40,9 @@ bool secret_is_quoted(const struct secret *secret, struct sip_text text);
 
 /* Whether secret_mask_record() would. */
 bool secret_is_in_number(const struct secret *secret, const char *number);
+
+/* Whether a finite number, which cannot be masked, gives keys away. */
+bool secret_is_value(const struct secret *secret, double value);
 
 /* For a call from this instance: its numbers that were secret there are so here. Or -ENOMEM. */
 int secret_inherit(struct channel *channel, const struct sip_message *invite);

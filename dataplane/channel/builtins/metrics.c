@@ -1,6 +1,5 @@
 /* A script's own metrics. */
 #include <math.h>
-#include <stdio.h>
 
 #include "dataplane/channel/builtins/arguments.h"
 #include "dataplane/channel/builtins/groups.h"
@@ -12,18 +11,11 @@
 /* So that no sum reaches infinity, which JSON cannot hold. */
 #define VALUE_MAX 1e100
 
-/* A smaller number is too often among the keys by chance. */
-#define SECRET_VALUE_MIN 1000
-
-static bool is_secret(const struct secret *secret, double value)
+/* Adding 1 is what Count is for, and has to be spelt out before labels. */
+static bool is_secret(const struct channel *channel, enum metric_kind kind, double value)
 {
-	char digits[128];
-
-	if (!secret || fabs(value) < SECRET_VALUE_MIN)
-		return false;
-
-	snprintf(digits, sizeof(digits), "%.0f", value);
-	return secret_is_in_number(secret, digits);
+	return !(kind == METRIC_COUNTER && value == 1) &&
+	       secret_is_value(channel->line.secret, value);
 }
 
 /* A limit is no error, since labels may come from callers, and a call matters more. */
@@ -45,7 +37,7 @@ static int put(struct channel *channel, const struct koo_request *request, enum 
 	int error = metric_key_read(channel, request, 2, &key);
 
 	if (error == 0)
-		error = is_secret(channel->line.secret, value)
+		error = is_secret(channel, kind, value)
 				? -ENOSPC
 				: metrics_put(channel->scheduler->roster->metrics, runtime->lcore,
 					      kind, &key, value);

@@ -109,6 +109,22 @@ Test(metrics, secret_keys_become_no_value, .fini = rig_finish)
 	assert_number(RIG_COUNT(drop_metric), 3);
 }
 
+Test(metrics, a_short_secret_becomes_no_value_or_label, .fini = rig_finish)
+{
+	RIG_START(.groups = {{.script = "WaitRing(); Secret(true); Getkeys(cvv, 3, 9);"
+					"Getkeys(padded, 3, 9); Getkeys(one, 1, 9); Secret(false);"
+					"Log(Count('a', cvv), Gauge('b', -Number(cvv)),"
+					"    Observe('c', Number(padded)), Gauge('d', one));"
+					"Log(Count('e'), Count('f', 1, {code: Number(padded)}),"
+					"    Gauge('g', 73), Observe('h', 42.25));"}});
+	phone_press(phone_call("1"), "7370421");
+	rig_advance(1000);
+
+	assert_text(rig_log(), "false false false false\ntrue true true true\n");
+	assert_has(walked(), "code=\"**\"");
+	assert_lacks(walked(), "737");
+}
+
 Test(metrics, mistakes_are_errors, .fini = rig_finish)
 {
 	const char *const cases[][2] = {

@@ -151,3 +151,13 @@ EVERYWHERE(secret, keys_are_masked_in_errors_and_the_log_for_the_rest_of_the_run
 	phone_hang_up(phone_call("1"));
 	assert_text(rig_log(), "4711\n");
 }
+
+Test(secret, a_short_entry_is_masked_after_it_is_turned_off_and_as_a_number)
+{
+	ONE("WaitRing(); Secret(true); Getkeys(month, 2, 9); Getkeys(pin, 4, 9); Getkeys(k, 1, 9);"
+	    "Secret(false); Log(month, pin, Number(pin), \"k=\" + k, 4, 27, 121); Sleep(60);");
+	phone_press(phone_call("1"), "1200427");
+	rig_advance(1000);
+	assert_text(rig_log(), "** **** ** k=* 4 27 121\n");
+	rig_finish();
+}
