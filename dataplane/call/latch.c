@@ -1,5 +1,7 @@
 #include "dataplane/call/latch.h"
 
+#include "dataplane/call/veil.h"
+
 #define IN_FLIGHT_MS 1000U
 
 bool latch_is_wary(const struct stream *stream)
@@ -39,6 +41,7 @@ bool latch_rtp(struct stream *stream, const struct net_path *source)
 
 	net_path_close(net, &wire->path);
 	wire->path = path;
+	veil_admit_peer(stream);
 	stream_set_flag(&wire->receiving_flags, STREAM_LATCHING, false);
 	return true;
 }

@@ -6,6 +6,7 @@
 #include "dataplane/call/reports.h"
 #include "dataplane/call/secure.h"
 #include "dataplane/call/sound.h"
+#include "dataplane/call/veil.h"
 #include "dataplane/runtime/region.h"
 
 /* Of each kind: more than a core could run. */
@@ -29,6 +30,11 @@ static size_t wires_bytes(const struct streams *streams)
 static size_t relays_bytes(const struct streams *streams)
 {
 	return sizeof(struct relay) * streams->ports.slot_count;
+}
+
+static size_t veils_bytes(const struct streams *streams)
+{
+	return sizeof(struct veil) * streams->ports.slot_count;
 }
 
 static size_t owners_bytes(const struct streams *streams)
@@ -89,8 +95,10 @@ int streams_init(struct streams *streams, struct net *net, const struct stream_s
 	streams->wires = region_map(wires_bytes(streams), 0);
 	streams->owners = region_map(owners_bytes(streams), owners_bytes(streams));
 	streams->relays = region_map(relays_bytes(streams), 0);
+	streams->veils = region_map(veils_bytes(streams), 0);
 	streams->coders = coders_create(RTE_MIN(capacity, CODERS_MAX));
-	if (!streams->coders || !streams->wires || !streams->owners || !streams->relays)
+	if (!streams->coders || !streams->wires || !streams->owners || !streams->relays ||
+	    !streams->veils)
 		return -ENOMEM;
 
 	warm_wires(streams);
@@ -106,6 +114,7 @@ void streams_fini(struct streams *streams)
 	coders_destroy(streams->coders);
 	sounds_fini(&streams->sounds);
 	pacer_fini(&streams->pacer);
+	region_unmap(streams->veils, veils_bytes(streams));
 	region_unmap(streams->relays, relays_bytes(streams));
 	region_unmap(streams->owners, owners_bytes(streams));
 	region_unmap(streams->wires, wires_bytes(streams));
@@ -206,6 +215,8 @@ static void release(struct streams *streams, struct stream *stream)
 {
 	struct stream_wire *wire = stream->wire;
 
+	if (wire->receiving_flags & STREAM_HAD_SECRET)
+		veil_draw(stream);
 	reports_take_leave(stream);
 	secure_clear(stream);
 	if (stream->ptime_ms)
@@ -302,6 +313,7 @@ int stream_aim(struct streams *streams, struct stream *stream, const struct net_
 
 	net_path_close(streams->net, &wire->path);
 	wire->path = path;
+	veil_admit_peer(stream);
 	stream_set_flag(&wire->receiving_flags, STREAM_LATCHING, true);
 	stream->described = *described;
 	stream->signalled = *signalled;

@@ -108,6 +108,12 @@ struct relay {
 	uint8_t lately_fed; /* packets */
 } __rte_aligned(32);
 
+/* What veil.c keeps for each slot: digests of an address and a port, or 0. */
+struct veil {
+	uint32_t secret_peer; /* of the last stream that had a secret */
+	uint32_t shown_peer;
+} __rte_aligned(8);
+
 /* See latch.h. */
 struct rtcp_place {
 	struct net_endpoint described;
@@ -262,6 +268,8 @@ struct streams {
 	uint32_t relaying_count;
 	uint64_t caught_up_ms; /* when nothing was last due */
 	const uint8_t *silence[CODEC_COUNT];
+	struct veil *veils; /* by slot */
+	bool has_veils; /* until then, no call reads them */
 	struct secure_streams secure;
 };
 

@@ -4,6 +4,8 @@
 #include <netinet/ip_icmp.h>
 #include <rte_tcp.h>
 
+#include "dataplane/call/veil.h"
+
 #define RTP_FIXED_BYTES 12
 #define QUOTED_PORTS_BYTES 4
 #define TLS_ALERT 21
@@ -56,19 +58,18 @@ static bool read_packet(struct packet *packet, const uint8_t *bytes, size_t leng
 	return true;
 }
 
-/* The stream may be another lcore's, whose flag is only read. It stays until the port is reused. */
-static bool has_had_secrets(const struct engine *engine, unsigned int port,
-			    const struct net_address *address, uint16_t udp_port)
+/* The stream may be another lcore's. */
+static bool may_hold_secret(const struct engine *engine, const struct captured_frame *frame,
+			    const struct packet *packet, uint16_t ours, uint16_t theirs)
 {
 	const struct rtp_ports *any = &engine->lcores[0]->calls.streams.ports;
-	const struct streams *owner = &engine->lcores[rtp_port_owner(any, udp_port)]->calls.streams;
-	int local = network_find_local(&engine->site.network, port, address);
+	const struct streams *owner = &engine->lcores[rtp_port_owner(any, ours)]->calls.streams;
+	const struct net_endpoint sender = {packet->source, theirs};
+	int local = network_find_local(&engine->site.network, frame->port,
+				       frame->outgoing ? &packet->source : &packet->destination);
 
-	return local >= 0 &&
-	       (__atomic_load_n(&owner->wires[rtp_port_slot(&owner->ports, local, udp_port)]
-					 .receiving_flags,
-				__ATOMIC_RELAXED) &
-		STREAM_HAD_SECRET);
+	return local >= 0 && veil_hides(owner, rtp_port_slot(&owner->ports, local, ours),
+					frame->outgoing ? NULL : &sender);
 }
 
 /* These give how much of the frame may be shown. */
@@ -82,11 +83,11 @@ static size_t veil_udp(const struct capture *capture, struct captured_frame *fra
 		return length;
 
 	uint16_t ours = ntohs(frame->outgoing ? udp->src_port : udp->dst_port);
+	uint16_t theirs = ntohs(frame->outgoing ? udp->dst_port : udp->src_port);
 	bool is_sip = ours == capture->engine->site.sip.plan.port;
 
 	if (!is_sip && ours % 2 == 0 &&
-	    has_had_secrets(capture->engine, frame->port,
-			    frame->outgoing ? &packet->source : &packet->destination, ours)) {
+	    may_hold_secret(capture->engine, frame, packet, ours, theirs)) {
 		capture_spoil_checksum((uint8_t *)&udp->dgram_cksum);
 		return data + RTP_FIXED_BYTES;
 	}

@@ -10,5 +10,5 @@ suites += {'conference': [
 suites += {'detection': [files('../../media/sound.c', 'test_detection.c'), [harness, libm]]}
 suites += {'recording': [
   files('studio.c', 'talk.c', 'tape.c', 'test_record.c', 'test_record_call.c', 'test_record_files.c',
-    'test_secret.c'),
-  harness]}
+    'test_capture.c', 'test_secret.c'),
+  [harness, inquiry]]}
