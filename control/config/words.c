@@ -53,12 +53,53 @@ char *words_read(const struct setting *setting, enum word kind)
 	return setting_copy(setting, text, SIP_NAME_MAX);
 }
 
+#define DIGITS "0123456789"
+
 /* A regular expression, or a pattern of Asterisk's such as _4XX. */
 static bool is_foreign_pattern(const char *text)
 {
 	return text[0] == '^' || strchr(text, '[') ||
 	       (text[strspn(text, "_+0123456789NXZ.!")] == '\0' && strpbrk(text, "_0123456789") &&
 		strpbrk(text, "X.!") && (text[0] == '_' || strstr(text, "XX")));
+}
+
+static bool ends_with(const char *digits, size_t length, const char *end)
+{
+	return length >= strlen(end) &&
+	       memcmp(digits + length - strlen(end), end, strlen(end)) == 0;
+}
+
+/* Numbers such as 555-1234 and 2345-6789 have a dash too, but are neither round nor alike. */
+static bool are_bounds(const char *low, size_t low_length, const char *high, size_t high_length)
+{
+	if (low_length != high_length)
+		return low_length < high_length && strspn(high, "9") == high_length &&
+		       low[0] <= '1' && strspn(low + 1, "0") == low_length - 1;
+
+	return memcmp(low, high, low_length) < 0 &&
+	       (low_length <= 3 || memcmp(low, high, low_length / 2) == 0 ||
+		((ends_with(low, low_length, "00") || ends_with(low, low_length, "01")) &&
+		 (ends_with(high, high_length, "99") || ends_with(high, high_length, "00"))));
+}
+
+/* Such as 400-499, or 400..499. */
+static bool is_range(const char *text)
+{
+	static const char *const marks[] = {"-", "..", "...", "~", "\u2013"};
+	const char *low = text + (text[0] == '+');
+	size_t low_length = strspn(low, DIGITS);
+
+	for (size_t i = 0; low_length > 0 && i < sizeof(marks) / sizeof(marks[0]); i++) {
+		if (strncmp(low + low_length, marks[i], strlen(marks[i])) != 0)
+			continue;
+
+		const char *high = low + low_length + strlen(marks[i]);
+
+		high += high[0] == '+';
+		if (high[0] && high[strspn(high, DIGITS)] == '\0')
+			return i > 0 || are_bounds(low, low_length, high, strlen(high));
+	}
+	return false;
 }
 
 bool words_check_number(const struct setting *setting, const char *text)
@@ -78,6 +119,13 @@ bool words_check_number(const struct setting *setting, const char *text)
 				     "number '%s' would match only itself; write a prefix like 4*, "
 				     "or a pattern like '/4[0-9]{2}/'",
 				     text);
+	if (is_range(text))
+		return setting_error(
+			setting,
+			"number '%s' would match only itself, not a range; for 400 to 499, "
+			"write the prefix 4*, or the pattern '/4[0-9]{2}/'. If it is "
+			"dialled just so, write it as a pattern too",
+			text);
 
 	/* Feature codes like *21*5 are dialled with their stars. */
 	if (star && star[1] != '\0' && text[0] != '*' && text[0] != '#')

@@ -39,6 +39,24 @@ Test(groups, every_spelling_of_a_boolean_is_read)
 	}
 }
 
+Test(groups, a_range_is_refused_but_a_number_with_dashes_is_not)
+{
+	static const char *const ranges[] = {
+		"400-499",  "1001-1020",         "1000-5999", "1-99",
+		"400..499", "+4940100-+4940199", "4~12",
+	};
+	char text[128];
+
+	for (size_t i = 0; i < sizeof(ranges) / sizeof(ranges[0]); i++) {
+		snprintf(text, sizeof(text), "channels: [{script: a.koo, numbers: '%s'}]",
+			 ranges[i]);
+		site_refuses(text, "not a range; for 400 to 499, write the prefix 4*");
+	}
+	site_refuses("channels: [{script: a.koo, callers: 400-499}]", "not a range");
+	site_accepts("channels: [{script: a.koo, numbers: [555-1234, 2345-6789, 1-800-555-0199, "
+		     "030-123456, 555-9999, 499-400, 400-*, desk-1, '/400-499/']}]");
+}
+
 Test(groups, wrong_group_is_refused)
 {
 	site_refuses("channels: [{name: a}]", "needs a line like 'script: FLOW.koo'");
