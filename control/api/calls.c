@@ -30,6 +30,13 @@ static json_t *word(const char *text)
 	return text ? json_string_nocheck(text) : json_null();
 }
 
+static const char *state_of(const struct call_view *view)
+{
+	if (view->connected)
+		return "answered";
+	return view->rings ? "ringing" : "calling";
+}
+
 static json_t *row_of(const struct call_view *view, unsigned int lcore)
 {
 	json_t *row = json_object();
@@ -41,7 +48,7 @@ static json_t *row_of(const struct call_view *view, unsigned int lcore)
 #define SET(name, value) json_object_set_new_nocheck(row, name, value)
 	SET("call_id", plain_string(view->call_id));
 	SET("direction", word(view->outgoing ? "out" : "in"));
-	SET("state", word(view->connected ? "answered" : "ringing"));
+	SET("state", word(state_of(view)));
 	SET("caller", plain_string(view->caller));
 	SET("called", plain_string(view->called));
 	SET("trunk", plain_string(view->on_trunk ? view->party : NULL));

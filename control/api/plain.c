@@ -147,7 +147,9 @@ static void put_answer(FILE *out, const json_t *answer)
 	} else if (!json_is_array(answer)) {
 		put_value(out, answer);
 		fputc('\n', out);
-	} else if (first && is_flat(first)) {
+	} else if (!first) {
+		fputs("none\n", out);
+	} else if (is_flat(first)) {
 		put_table(NULL, answer, widths);
 		put_table(out, answer, widths);
 	} else {

@@ -91,7 +91,7 @@ static void add(GString *screen, json_t *part)
 	size_t length = 0;
 	char *text = plain_render(part, true, &length);
 
-	if (length > 0)
+	if (length > 0 && (!json_is_array(part) || json_array_size(part) > 0))
 		g_string_append_printf(screen, "\n%s", text);
 	free(text);
 	json_decref(part);

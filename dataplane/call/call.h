@@ -84,7 +84,7 @@ struct call {
 	bool outgoing;
 	bool was_connected;
 	bool early; /* it has had audio before its answer */
-	bool told_ringing;
+	bool told_ringing; /* by us, or if it is outgoing by the peer */
 	bool referred; /* the heir is a call of ours */
 	enum key_source key_source : 8;
 	char last_key; /* that came that way, until its copy has */

@@ -109,6 +109,7 @@ static void progress(struct call *call, const struct sip_message *message)
 	if (audible)
 		stream_pace(&call->calls->streams, &call->stream, call->offer.audio.ptime_ms);
 	call->early |= audible;
+	call->told_ringing = true;
 	call_notify(call, audible ? CALL_EVENT_EARLY_MEDIA : CALL_EVENT_RINGING);
 }
 

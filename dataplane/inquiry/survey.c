@@ -79,6 +79,7 @@ static void view_progress(struct call_view *view, struct call *call)
 	struct quality_figures heard = quality_summarise(&call->stream, &call->offer.audio).in;
 
 	view->outgoing = call->outgoing;
+	view->rings = !call->outgoing || call->told_ringing;
 	view->connected = call->state != CALL_RINGING;
 	view->codec = view->connected ? codecs[call->offer.audio.codec].name : NULL;
 	view->age_ms = (call->calls->runtime->clock.now_ns - call->begun_ns) / NS_PER_MS;

@@ -27,6 +27,7 @@ struct call_view {
 	uint32_t line;
 	float mos; /* of what we receive; 0 if it is not known */
 	bool outgoing;
+	bool rings; /* an outgoing one, only once its far end has said so */
 	bool connected;
 	bool on_trunk;
 };

@@ -61,6 +61,29 @@ def test_calls_are_listed_filtered_and_hung_up(bench, lcores):
     assert server.settle().failed == 0
 
 
+def test_an_empty_list_says_so(bench):
+    serve(bench)
+
+    for command in ("calls", "trunks", "users"):
+        assert bench.ringway("ctl", command).succeed() == "none\n"
+        assert bench.ctl(command) == []
+
+
+def test_an_outgoing_call_rings_only_once_its_far_end_says_so(bench, link):
+    server = serve(bench)
+    callee = Sipp(link, "callee_away")
+    unheard = callee.uri.rsplit(":", 1)[0] + ":9"
+
+    for uri, state in ((unheard, "calling"), (callee.uri, "ringing")):
+        bench.host.start(bench.testbed.program, "ctl", "originate", uri, "ivr", "--from", state)
+        wait_until(lambda: [call["state"] for call in bench.ctl("calls", "--number", state)]
+                   == [state], f"a call that is {state}")
+
+    bench.ctl("hangup", "--all")
+    callee.succeed()
+    server.stop()
+
+
 def test_a_callers_text_cannot_work_the_terminal(bench):
     server = serve(bench)
     Sipp(bench.link, "listen", number="1%1b%5b2J%c2%9b%ff%e4%b8%ad")
