@@ -11,6 +11,7 @@
 #include "dataplane/channel/line.h"
 #include "dataplane/channel/recording.h"
 #include "dataplane/channel/secret.h"
+#include "dataplane/koodoo/plain/url.h"
 
 #define DEFAULT_STOP_KEYS "#"
 #define DEFAULT_SILENCE_MS 5000
@@ -29,6 +30,8 @@
 
 /* Leaves room in a file's name for a few more such parts, a date and the extension. */
 #define NAME_PART_MAX 80
+#define NAME_BYTE_UNITS 4
+#define HASHED_BYTES_PER_UNIT 8
 
 struct recording_wait {
 	struct operation operation;
@@ -406,16 +409,17 @@ OPERATION_INSTANT(file_name)
 		    (i > 0 && (byte == '-' || byte == '.' || byte == '@')))
 			name[length++] = (char)byte;
 		else
-			length += snprintf(name + length, sizeof(name) - length, "%%%02X", byte);
+			length += koo_url_escape(name + length, byte);
 	}
 
 	/* So that names which begin alike stay apart, in every release. */
 	if (i < count) {
 		length = NAME_PART_MAX - sizeof(struct sip_token);
-		length += snprintf(name + length, sizeof(name) - length, "~%s",
-				   sip_token_of(XXH64(text, count, 0)).text);
+		name[length++] = '~';
+		length = stpcpy(name + length, sip_token_of(XXH64(text, count, 0)).text) - name;
 	}
 
+	channel_charge(channel, NAME_BYTE_UNITS * i + count / HASHED_BYTES_PER_UNIT);
 	*result = koo_string(channel->fiber, name, length ?: 1);
 	return 0;
 }

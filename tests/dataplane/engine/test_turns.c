@@ -1,4 +1,5 @@
 /* No piece of work keeps an lcore from its calls. */
+#include "dataplane/runtime/metrics.h"
 #include "tests/harness/phone.h"
 
 /* It holds about 130,000 values. */
@@ -89,6 +90,30 @@ Test(turns, audio_goes_on_while_a_burst_of_large_sip_messages_is_screened)
 	lcore_step(lcore, lcore->runtime.clock.now_ns);
 	assert_number(interludes.count, 4);
 	cr_assert_geq(interludes.rtp_sent - before, 3);
+	rig_finish();
+}
+
+/* The script gets one slice as it wakes, and one as it is preempted. */
+Test(turns, the_file_name_of_a_long_text_uses_up_a_slice)
+{
+	RIG_START(.groups = {
+			  {.script =
+				   "text = Repeat(\"\u00df\", 500000); Sleep(5);"
+				   "for (i = 0; i < 100; i++) { Count(\"names\"); FileName(text); }"
+				   "Sleep(600);"}});
+	rig_advance(4000);
+	rig_stall(5000);
+
+	struct lcore *lcore = rig_engine()->lcores[0];
+	uint64_t now_ns = lcore->runtime.clock.now_ns + 5 * NS_PER_SECOND;
+	struct metric_reading names = {0};
+
+	for (int turn = 0; turn < 1000 && names.value == 0; turn++) {
+		lcore_step(lcore, now_ns);
+		metrics_read(lcore->scheduler.roster->metrics,
+			     &(struct metric_key){.name = "names"}, &names);
+	}
+	assert_number((long)names.value, 2);
 	rig_finish();
 }
 
