@@ -1,9 +1,10 @@
 /* `ringway check`. */
+#include <limits.h>
+#include <stdlib.h>
+
 #include "control/command/host.h"
+#include "control/command/site.h"
 #include "control/doctor/doctor.h"
-#include "control/http/trust.h"
-#include "control/rehearsal/expect.h"
-#include "control/transport/transport.h"
 
 static bool check_file(const char *path)
 {
@@ -13,14 +14,8 @@ static bool check_file(const char *path)
 	if (good)
 		doctor_warn_of_site(&config, stderr);
 
-	/* A script on its own may be a test. */
-	struct edition_plan plan = {
-		&config, 1, config.file ? edition_builtins : expect_builtin_groups, false, NULL};
-	struct edition *edition = config.group_count > 0 ? edition_load(&plan, stderr) : NULL;
-
-	good = transport_check(&config) == 0 && good && edition;
-	good &= http_trust_check(&config.transports.http_authorities, stderr) == 0;
-	edition_free(edition);
+	good &= command_try_site(&config,
+				 &(struct examination){.found = finding_print, .context = stderr});
 	config_free(&config);
 	return good;
 }

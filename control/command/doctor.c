@@ -5,6 +5,7 @@
 #include <jansson.h>
 
 #include "control/command/host.h"
+#include "control/command/site.h"
 #include "control/instance/plan.h"
 
 static const char *json;
@@ -99,14 +100,20 @@ static void conclude(const struct verdict *verdict, const char *site)
 static int examine(const struct config *config, const char *site)
 {
 	struct verdict verdict = {.findings = json_array()};
-
-	doctor_examine(&(struct examination){
+	const struct examination examination = {
 		.config = config,
 		.memory_bytes = config ? plan_memory_bytes(config) : 0,
 		.found = take_finding,
 		.context = &verdict,
 		.user = user,
-	});
+	};
+
+	if (config && !command_try_site(config, &examination))
+		FOUND(&examination, "site", FINDING_FAULT,
+		      sentence("its scripts, prompts or certificates have errors, so it would not "
+			       "start; 'ringway check %s' lists them",
+			       site));
+	doctor_examine(&examination);
 	conclude(&verdict, site);
 	json_decref(verdict.findings);
 

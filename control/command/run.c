@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "control/command/command.h"
+#include "control/rehearsal/expect.h"
 #include "control/service/service.h"
 
 #define DEFAULT_RATE 100
@@ -42,25 +43,32 @@ static const struct command_option load_options[] = {
 	{0},
 };
 
+static struct service_options chosen_options(void)
+{
+	return (struct service_options){
+		.json = json, .verbose = verbose, .test_builtins = expect_builtin_groups};
+}
+
 static int run(char *const *operands, unsigned int count __attribute__((unused)))
 {
+	struct service_options options = chosen_options();
 	struct config config;
 	int status = EXIT_FAILURE;
 
 	if (config_load(&config, operands[0], &site, stderr) == 0)
-		status = service_run(&config,
-				     &(struct service_options){.json = json, .verbose = verbose});
+		status = service_run(&config, &options);
 	config_free(&config);
 	return status;
 }
 
 static int load(char *const *operands, unsigned int count __attribute__((unused)))
 {
-	struct service_options options = {.json = json, .verbose = verbose, .rate = DEFAULT_RATE};
+	struct service_options options = chosen_options();
 	struct config config;
 	double runs = 0;
 	int status = EXIT_FAILURE;
 
+	options.rate = DEFAULT_RATE;
 	if (!command_whole_number("--calls", calls, 1, CALLS_MAX, &runs) ||
 	    !command_number("--rate", rate, 0.001, RATE_MAX, &options.rate))
 		return EXIT_USAGE;

@@ -32,26 +32,14 @@ void doctor_examine(const struct examination *examination)
 static void print(void *context, const struct finding *finding)
 {
 	struct printing *printing = context;
-	const struct config_place *place = &finding->place;
-	const char *command = finding->command.text;
-	struct sentence text = sentence("%s%s%s", finding->text.text,
-					command[0] ? "; as root, run: " : "", command);
 
-	if (finding->level == FINDING_FAULT) {
-		config_report(printing->errors, place, "%s", text.text);
-		printing->failed = true;
-	} else if (finding->level == FINDING_WARNING && place->file) {
-		fprintf(printing->errors, "%s:%u:%u: warning: %s\n", place->file, place->line,
-			place->column, text.text);
-	} else if (finding->level == FINDING_WARNING) {
-		fprintf(printing->errors, "ringway: warning: %s\n", text.text);
-	}
+	finding_print(printing->errors, finding);
+	printing->failed |= finding->level == FINDING_FAULT;
 }
 
 void doctor_warn_of_site(const struct config *config, FILE *errors)
 {
-	struct examination examination = {config, .found = print,
-					  .context = &(struct printing){.errors = errors}};
+	struct examination examination = {config, .found = finding_print, .context = errors};
 
 	if (config->file)
 		capacity_examine(&examination);

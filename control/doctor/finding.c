@@ -22,3 +22,19 @@ struct sentence finding_boot_command(const char *name, const char *parameters)
 			"%s\"' | tee " GRUB_FOLDER "/ringway-%s.cfg && update-grub",
 			parameters, name);
 }
+
+void finding_print(void *errors, const struct finding *finding)
+{
+	const struct config_place *place = &finding->place;
+	const char *command = finding->command.text;
+	struct sentence text = sentence("%s%s%s", finding->text.text,
+					command[0] ? "; as root, run: " : "", command);
+
+	if (finding->level == FINDING_FAULT)
+		config_report(errors, place, "%s", text.text);
+	else if (finding->level == FINDING_WARNING && place->file)
+		fprintf(errors, "%s:%u:%u: warning: %s\n", place->file, place->line, place->column,
+			text.text);
+	else if (finding->level == FINDING_WARNING)
+		fprintf(errors, "ringway: warning: %s\n", text.text);
+}

@@ -49,5 +49,8 @@ struct examination {
 #define FOUND(examination, ...) \
 	(examination)->found((examination)->context, &(struct finding){.check = __VA_ARGS__})
 
+/* For `found`, with a FILE as the context: a fault is an error, and what is good is left out. */
+void finding_print(void *errors, const struct finding *finding);
+
 /* The command that adds `parameters` to the kernel's command line, in a file of their own. */
 struct sentence finding_boot_command(const char *name, const char *parameters);

@@ -1,5 +1,7 @@
 #include "control/instance/librarian.h"
 
+#include "control/instance/omissions.h"
+
 static struct edition *load(const struct librarian *librarian, const struct config *config,
 			    FILE *errors)
 {
@@ -8,14 +10,19 @@ static struct edition *load(const struct librarian *librarian, const struct conf
 		.lcores = librarian->running->scheduler_count,
 		.builtins = edition_builtins,
 		.former = librarian->newest,
+		.test_builtins = librarian->test_builtins,
 	};
+	struct edition *edition = edition_load(&plan, errors);
 
-	return edition_load(&plan, errors);
+	if (edition)
+		omissions_warn(edition, errors);
+	return edition;
 }
 
-int librarian_init(struct librarian *librarian, const struct config *config)
+int librarian_init(struct librarian *librarian, const struct config *config,
+		   const struct koo_builtin_group *test_builtins)
 {
-	*librarian = (struct librarian){.running = config};
+	*librarian = (struct librarian){.running = config, .test_builtins = test_builtins};
 	STAILQ_INIT(&librarian->served);
 	STAILQ_INIT(&librarian->waiting);
 	librarian->newest = load(librarian, config, stderr);

@@ -15,6 +15,7 @@ STAILQ_HEAD(reload_waiters, reload_waiter);
 
 struct librarian {
 	const struct config *running; /* as it was at the start */
+	const struct koo_builtin_group *test_builtins; /* see struct edition_plan */
 	struct edition *newest; /* and by `older`, those that calls may still use */
 
 	struct library library;
@@ -31,7 +32,8 @@ struct librarian {
 };
 
 /* Loads the first edition. It has printed why if it fails. */
-int librarian_init(struct librarian *librarian, const struct config *config);
+int librarian_init(struct librarian *librarian, const struct config *config,
+		   const struct koo_builtin_group *test_builtins);
 void librarian_fini(struct librarian *librarian);
 
 /* Once the engine runs; and before its loop ends. */

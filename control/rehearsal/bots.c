@@ -267,27 +267,37 @@ static const struct operation_kind expect_stream = {
 	.collect = expect_collect,
 };
 
-static int end_begin(struct operation *operation, const struct koo_request *request)
+static bool read_ending(const struct channel *channel, const struct koo_request *request,
+			struct cue *cue)
 {
 	static const enum stream_cause causes[] = {STREAM_HANDED_OVER, STREAM_CLOSED,
 						   STREAM_FAILED};
 	struct option_value options[] = {
 		{.name = "next"}, {.name = "reason"}, {.name = "error"}, {0}};
-	struct cue *cue = cue_of(operation);
 
-	if (!options_read(operation->channel, request, 0, options))
-		return -EINVAL;
+	if (!options_read(channel, request, 0, options))
+		return false;
 
 	for (size_t i = 0; i < RTE_DIM(causes); i++) {
 		if (options[i].value.type == KOO_NULL)
 			continue;
 		if (cue->cause)
-			return koo_fiber_fail(operation->channel->fiber,
-					      "EndStream takes only one of next, reason and error");
+			return koo_fiber_fail(
+				       channel->fiber,
+				       "EndStream takes only one of next, reason and error") == 0;
 
 		cue->cause = causes[i];
 		koo_format(options[i].value, cue->detail, STREAM_DETAIL_MAX);
 	}
+	return true;
+}
+
+static int end_begin(struct operation *operation, const struct koo_request *request)
+{
+	struct cue *cue = cue_of(operation);
+
+	if (!read_ending(operation->channel, request, cue))
+		return -EINVAL;
 
 	cue->cause = cue->cause ?: STREAM_CLOSED;
 	trip_set_out_to_desk(&cue->trip, DESK_STREAMS, NULL);
@@ -309,10 +319,16 @@ static struct koo_value end_collect(struct operation *operation)
 	return result;
 }
 
+static OPERATION_VET(vet_ending)
+{
+	return read_ending(channel, request, &(struct cue){0});
+}
+
 static const struct operation_kind end_stream = {
 	.begin = end_begin,
 	.size = sizeof(struct cue),
 	.collect = end_collect,
+	.vets = {vet_ending},
 };
 
 const struct koo_builtin bot_builtins[] = {

@@ -122,7 +122,9 @@ static bool read_failure(const struct http_draft *draft, const struct option_val
 			    "a code of Http's, such as \"connect\", \"timeout\" or \"closed\"");
 }
 
-static bool read_reply(struct canned_reply *canned, struct http_draft *draft)
+/* Fills in all that needs no memory, and leaves the rest in the draft. */
+static bool read_options(struct canned_reply *canned, struct http_draft *draft,
+			 enum http_failure *failure)
 {
 	struct option_value options[] = {
 		[STATUS] = {.name = "status"}, [BODY] = {.name = "body"},
@@ -130,22 +132,43 @@ static bool read_reply(struct canned_reply *canned, struct http_draft *draft)
 		[DELAY] = {.name = "delay"},   [FAIL] = {.name = "fail"},
 		[TIMES] = {.name = "times"},   {0},
 	};
-	const char *url = argument_text(draft->channel, draft->request, 1);
-	enum http_failure failure;
 
-	if (!url || !options_read(draft->channel, draft->request, 2, options) ||
+	if (!options_read(draft->channel, draft->request, 2, options) ||
 	    !read_whole(draft, &options[STATUS], 200, 599, "from 200 to 599") ||
 	    !read_whole(draft, &options[TIMES], 1, INT64_MAX, "a whole number above 0") ||
 	    !read_delay(draft, &options[DELAY], &canned->delay_ns) ||
-	    !read_failure(draft, &options[FAIL], &failure) ||
-	    !http_draft_body(draft, &options[BODY], &options[JSON], NULL) ||
-	    !http_draft_headers(draft, &options[HEADERS]))
+	    !read_failure(draft, &options[FAIL], failure))
+		return false;
+
+	canned->counted = options[TIMES].value.type != KOO_NULL;
+	canned->times_left = options[TIMES].value.integer;
+	canned->reply.status = options[STATUS].value.type ? options[STATUS].value.integer : 200;
+	return http_draft_body(draft, &options[BODY], &options[JSON], NULL) &&
+	       http_draft_headers(draft, &options[HEADERS]);
+}
+
+static OPERATION_VET(vet_options)
+{
+	struct http_draft draft;
+
+	http_draft_init(&draft, channel, request);
+
+	bool good = read_options(&(struct canned_reply){0}, &draft, &(enum http_failure){0});
+
+	http_draft_end(&draft);
+	return good;
+}
+
+static bool read_reply(struct canned_reply *canned, struct http_draft *draft)
+{
+	const char *url = argument_text(draft->channel, draft->request, 1);
+	enum http_failure failure;
+
+	if (!url || !read_options(canned, draft, &failure))
 		return false;
 
 	canned->method = strdup(draft->method);
 	canned->pattern = copy_pattern(url);
-	canned->counted = options[TIMES].value.type != KOO_NULL;
-	canned->times_left = options[TIMES].value.integer;
 	if (failure == HTTP_TIMEOUT)
 		canned->delay_ns = UINT64_MAX;
 
@@ -153,7 +176,7 @@ static bool read_reply(struct canned_reply *canned, struct http_draft *draft)
 		http_reply_fail(&canned->reply, failure, "the test says that it fails");
 	else
 		canned->reply = (struct http_reply){
-			.status = options[STATUS].value.type ? options[STATUS].value.integer : 200,
+			.status = canned->reply.status,
 			.headers = copy_headers(draft->headers, draft->content_type),
 			.body = copy_bytes(draft->body, draft->body_length),
 			.body_length = draft->body_length,
@@ -175,7 +198,7 @@ static void free_reply(struct canned_reply *canned)
 	free(canned);
 }
 
-OPERATION_INSTANT(http_reply)
+OPERATION_INSTANT(http_reply, .vets = {vet_http_method, NULL, vet_options})
 {
 	struct canned_reply *canned = calloc(1, sizeof(*canned));
 	struct http_draft draft;

@@ -269,8 +269,10 @@ static int set_up(struct rehearsal *rehearsal, struct engine_plan *plan, struct 
 int rehearsal_run(const struct cast *cast, const struct rehearsal_options *options)
 {
 	struct edition *edition =
-		edition_load(&(struct edition_plan){&cast->config, 1, expect_builtin_groups,
-						    options->coverage, NULL},
+		edition_load(&(struct edition_plan){.config = &cast->config,
+						    .lcores = 1,
+						    .builtins = expect_builtin_groups,
+						    .coverage = options->coverage},
 			     stderr);
 	struct engine_plan plan;
 

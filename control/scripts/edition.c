@@ -7,6 +7,7 @@
 #include "control/scripts/mentions.h"
 #include "dataplane/channel/builtins/groups.h"
 #include "dataplane/channel/builtins/recording.h"
+#include "dataplane/channel/builtins/vetting.h"
 
 #define DEFAULT_CACHE_MIB 256
 
@@ -201,6 +202,9 @@ static bool compile(struct edition *edition, const struct edition_plan *plan, un
 		.check_option = check_option,
 		.handlers = handlers,
 		.library = edition_library,
+		.vet = vetting_try,
+		.absent = plan->test_builtins,
+		.absence = "is only for tests: run this script with 'ringway test'",
 	};
 
 	if (!edition->generation->scripts[group].folders)

@@ -30,6 +30,7 @@ struct edition_plan {
 	const struct koo_builtin_group *builtins;
 	bool coverage;
 	const struct edition *former; /* the one that it is to follow, or NULL */
+	const struct koo_builtin_group *test_builtins; /* or NULL: for an error to tell of */
 };
 
 /* Those of a site that takes real calls. */

@@ -414,7 +414,7 @@ int service_run(const struct config *config, const struct service_options *optio
 
 	/* First, so that the process which it forks shares few pages. */
 	if (transport_create(&service.transport, config) < 0 ||
-	    librarian_init(&service.librarian, config) < 0) {
+	    librarian_init(&service.librarian, config, options->test_builtins) < 0) {
 		transport_destroy(service.transport);
 		return end_log(config, status);
 	}

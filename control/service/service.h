@@ -6,6 +6,7 @@
 struct service_options {
 	bool json;
 	bool verbose;
+	const struct koo_builtin_group *test_builtins; /* see struct edition_plan */
 
 	/* For a load: the first group's script runs this often, and then the service stops. */
 	uint32_t calls;

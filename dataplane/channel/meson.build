@@ -4,7 +4,7 @@ channel = declare_dependency(
     'builtins/arguments.c', 'builtins/bridge.c', 'builtins/dial.c', 'builtins/dial_wait.c', 'builtins/dialling.c',
     'builtins/headers.c', 'builtins/incoming.c', 'builtins/keys.c', 'builtins/messages.c',
     'builtins/outgoing.c', 'builtins/prompts.c', 'builtins/quality.c', 'builtins/run.c', 'builtins/shared.c',
-    'builtins/started.c', 'builtins/transfer.c',
+    'builtins/started.c', 'builtins/transfer.c', 'builtins/vetting.c',
     'channel.c', 'executor.c', 'gate.c', 'generation.c', 'incident.c', 'life.c', 'line.c', 'mail.c',
     'operation.c', 'parcel.c', 'prompt_order.c', 'roster.c', 'routes.c', 'scheduler.c', 'store.c',
     'tracer.c', 'trip.c',

@@ -45,6 +45,16 @@ struct operation {
 	TAILQ_ENTRY(operation) link;
 };
 
+/*
+ * Reads one argument as the built-in will, for the compiler. The channel has nothing but a fiber
+ * and a budget, and the request no other argument. False if it has failed the fiber.
+ */
+#define OPERATION_VET(name)                                                   \
+	bool name(struct channel *channel, const struct koo_request *request, \
+		  unsigned int index __rte_unused)
+
+#define OPERATION_VETS_MAX 4
+
 /* What `koo_builtin.host` points to. All hooks but the first are optional. */
 struct operation_kind {
 	/* Either of these. They give 0, or what koo_fiber_fail() gave. */
@@ -62,13 +72,14 @@ struct operation_kind {
 	void (*withdraw)(struct operation *operation); /* once, when it has an outcome */
 	struct koo_value (*collect)(struct operation *operation); /* else the outcome's word */
 	void (*dispose)(struct operation *operation, struct scheduler *scheduler);
+	OPERATION_VET((*vets[OPERATION_VETS_MAX])); /* by argument */
 };
 
-/* Defines the kind `name` by the body of its `instant` hook, which follows. */
-#define OPERATION_INSTANT(name)                                                           \
+/* Defines the kind `name` by the body of its `instant` hook, which follows; and any other hooks. */
+#define OPERATION_INSTANT(name, ...)                                                      \
 	static int name##_now(struct channel *channel, const struct koo_request *request, \
 			      struct koo_value *result);                                  \
-	static const struct operation_kind name = {.instant = name##_now};                \
+	static const struct operation_kind name = {.instant = name##_now, __VA_ARGS__};   \
 	static int name##_now(struct channel *channel,                                    \
 			      const struct koo_request *request __rte_unused,             \
 			      struct koo_value *result __rte_unused)

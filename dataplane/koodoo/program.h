@@ -43,6 +43,16 @@ struct koo_host {
 
 	const struct koo_handler *handlers; /* optional */
 	const struct koo_library_file *library; /* optional */
+
+	/*
+	 * Optional. Sees argument `index` of a host built-in, if it is known at compile time, in
+	 * the fiber's request; the others are null. To fail the fiber makes a compile error.
+	 */
+	void (*vet)(struct koo_fiber *fiber, unsigned int index);
+
+	/* Optional. Built-ins that only other hosts have, and what an error says after the name. */
+	const struct koo_builtin_group *absent;
+	const char *absence;
 };
 
 /* A function that the library exports. */
@@ -70,6 +80,9 @@ int koo_program_function(const struct koo_program *program, const char *name);
 
 /* Whether the program has a call of that built-in, be it one that never runs. */
 bool koo_program_calls(const struct koo_program *program, const struct koo_builtin *builtin);
+
+/* Likewise by the name of a built-in, or of a function of the library. */
+bool koo_program_uses(const struct koo_program *program, const char *name);
 
 /* With `coverage`: visits each line that has code, in order of file and line. */
 void koo_program_coverage(const struct koo_program *program,

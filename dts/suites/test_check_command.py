@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 
 def errors(bench, file):
     process = bench.ringway("check", file)
@@ -16,7 +18,8 @@ def places(text):
 def test_a_sound_flow_passes_and_is_not_run(bench):
     bench.flow("example.koo")
     bench.write("noisy.koo", 'Log("ran");')
-    site = bench.write("site.yaml", "channels: [{script: example.koo}, {script: noisy.koo}]")
+    site = bench.write("site.yaml",
+                       "channels: [{script: example.koo, numbers: 1}, {script: noisy.koo}]")
 
     for file in ("example.koo", "noisy.koo", site):
         process = bench.ringway("check", file)
@@ -71,3 +74,68 @@ def test_a_prompt_outside_the_allowed_folders_is_refused(bench):
 
     assert "../shared/beep.wav" in errors(bench, "flows/ivr.koo")
     assert bench.ringway("check", site).status == 0
+
+
+def test_an_argument_that_is_sure_to_be_refused_is_an_error(bench):
+    text = errors(bench, bench.write("flow.koo", """
+        WaitRing();
+        Dial("1", 20, {"form": Caller()});
+        Reject(200);
+        HttpReply("GET", "*", {"status": 99});
+        EndStream({"nxt": "desk"});
+    """))
+
+    assert places(text) == ["flow.koo:2:15", "flow.koo:3:8", "flow.koo:4:23", "flow.koo:5:11"]
+
+
+def warnings(bench, *groups):
+    process = bench.ringway("check", bench.write("site.yaml", f"channels: [{', '.join(groups)}]"))
+    assert process.status == 0
+    return re.findall(r"^site\.yaml:\d+:\d+: warning: (.*)", process.stderr, re.MULTILINE)
+
+
+def test_queues_that_no_group_runs_are_warned_of(bench):
+    bench.write("in.koo", 'WaitRing(); Queue("sales");')
+    bench.write("login.koo", 'AgentLogin("1001");')
+    bench.write("own.koo", "function Queue() {} Queue();")
+    bench.write("acd.koo", 'Distribute({"sales": {}});')
+    groups = ["{script: in.koo, numbers: 800}", "{script: login.koo}", "{script: own.koo}"]
+
+    first, second = warnings(bench, *groups)
+
+    assert "'in' calls Queue" in first and "Distribute" in first and "AgentLogin" in second
+    assert warnings(bench, *groups, "{script: acd.koo, count: 1}") == []
+    assert bench.ringway("check", "in.koo").stderr == ""
+
+
+def test_a_group_that_no_call_can_reach_is_warned_of(bench):
+    bench.write("ivr.koo", "WaitRing();")
+    bench.write("clerk.koo", "Sleep(1);")
+
+    (warning,) = warnings(bench, "{script: ivr.koo}", "{script: clerk.koo}")
+
+    assert "'ivr' calls WaitRing, but has no numbers" in warning
+    assert warnings(bench, "{script: ivr.koo}") == []
+    for terms in ("numbers: 1", "numbers: []", "callers: 1"):
+        assert warnings(bench, f"{{script: ivr.koo, {terms}}}", "{script: clerk.koo}") == []
+
+
+def test_a_start_and_a_reload_warn_too(bench):
+    bench.write("in.koo", 'WaitRing(); Queue("sales");')
+    server = bench.serve(bench.write("site.yaml", "channels: {script: in.koo}"))
+
+    assert "no group runs the queues" in server.process.stderr
+    assert "no group runs the queues" in bench.ringway("ctl", "reload").succeed()
+
+
+@pytest.mark.parametrize("command, file", [
+    ("run", "caller.koo"), ("load", "caller.koo"), ("check", "site.yaml")])
+def test_a_function_of_tests_is_said_to_be_one(bench, command, file):
+    bench.write("caller.koo", 'Call("1", 5);\nExpectHangup();\nhttpRequests();\n')
+    bench.write("site.yaml", "channels: {script: caller.koo}")
+
+    process = bench.ringway(command, file)
+
+    assert process.status == 1
+    for name in ("ExpectHangup", "httpRequests"):
+        assert f"'{name}' is only for tests: run this script with 'ringway test'" in process.stderr

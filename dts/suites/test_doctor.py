@@ -64,6 +64,21 @@ def prepare(bench, host, *options, **environment):
     return process, (folder / "calls").read_text().splitlines()
 
 
+def test_a_site_whose_scripts_would_not_start_is_not_called_fit(bench, host):
+    bench.write("site.yaml", "channels: {script: flow.koo}")
+    assert doctor(bench, "site.yaml")[0] == 0
+
+    bench.write("flow.koo", 'WaitRing(); Queue("sales");')
+    status, found = doctor(bench, "site.yaml")
+    assert (status, found["distributor"]["level"]) == (0, "warning")
+
+    bench.write("flow.koo", "WaitRnig();")
+    status, found = doctor(bench, "site.yaml")
+    assert (status, found["site"]["level"]) == (1, "fault")
+    process = bench.ringway("doctor", "--root", "host", "site.yaml")
+    assert "flow.koo:1:1: error" in process.stderr and "can run" not in process.stdout
+
+
 def test_the_script_mends_what_the_doctor_finds_on_a_new_server(bench, host):
     host.write("sys/kernel/mm/transparent_hugepage/enabled", "always madvise [never]")
     status, found = doctor(bench, "site.yaml")

@@ -79,7 +79,7 @@ def test_requests_finish_first_when_the_caller_hangs_up(bench, mode):
 @pytest.mark.parametrize("source, message", [
     ('Http("GET", "https://a:hunter2@bank.test/x?pin=hunter2");',
      "only.koo:2: error: a test has no network, and no HttpReply matches GET https://bank.test/x"),
-    ('Http(URL + "/hunter2", "GET");', 'argument 1 must be a method, such as "GET"'),
+    ('url = URL + "/hunter2"; Http(url, "GET");', 'argument 1 must be a method, such as "GET"'),
     ('Http("GET", URL, {"timeout": 0});', '"timeout" must be more than 0 seconds'),
     ('Http("GET", URL, {"query": {"a": {}}});', '"query" must be a map of strings'),
     ('Http("PUT", URL, {"json": 1, "body": ""});', '"body" and "json" cannot both be given'),

@@ -182,19 +182,19 @@ def test_money_and_years_agree_with_num2words(bench):
     ("SayNumber(1e308 * 10)", "SayNumber: argument 1 must be a number"),
     ("SayNumber(1e21)", "SayNumber: argument 1 must be a number of up to 21 digits"),
     ("SayNumber(1.5, {ordinal: true})", "SayNumber: an ordinal must be a whole number"),
-    ('SayMoney(1, {currency: "XYZ"})', 'SayMoney: "currency" must be one of AUD, CAD'),
+    ('SayMoney(1, Late({currency: "XYZ"}))', 'SayMoney: "currency" must be one of AUD, CAD'),
     ('SayMoney(1, "CAD")', 'SayMoney: argument 2 must be a map such as {currency: "CAD"}'),
-    ('MoneyWords(1, "EUR")', "MoneyWords: argument 2 must be a map of options"),
-    ("MoneyWords(1, {currency: [1, 2]})", 'MoneyWords: "currency" must be one of'),
-    ('SetLanguage("zh", {currency: "RMB"})', 'SetLanguage: "currency" must be one of'),
+    ('MoneyWords(1, Late("EUR"))', "MoneyWords: argument 2 must be a map of options"),
+    ("MoneyWords(1, Late({currency: [1, 2]}))", 'MoneyWords: "currency" must be one of'),
+    ('SetLanguage("zh", Late({currency: "RMB"}))', 'SetLanguage: "currency" must be one of'),
     ("SayDate(0, {utc_offset: 8})", "Date: argument 2 must be seconds east of UTC"),
     ('SayDate(0, {utc_offset: "Asia/Shanghai"})', 'SayDate: "utc_offset" must be seconds'),
     ('SayDigits("1?")', "SayDigits: argument 1 must be digits, letters"),
     ('SayDate("2027-02-30")', "SayDate: argument 1 must be a time in seconds, or a date"),
-    ('SayDate(0, {parts: "hour"})', 'SayDate: each of "parts" must be one of weekday, date'),
+    ('SayDate(0, Late({parts: "hour"}))', 'SayDate: each of "parts" must be one of weekday, date'),
     ('SayNumber(1, {language: "fr"})', 'SayNumber knows English ("en") and Mandarin ("zh")'),
-    ('SetLanguage("../x")', "SetLanguage: the language must be a code"),
-    ('Speak("a", {stop: "1"})', 'Speak has no option "stop": only language, voice'),
+    ('SetLanguage(Late("../x"))', "SetLanguage: the language must be a code"),
+    ('Speak("a", Late({stop: "1"}))', 'Speak has no option "stop": only language, voice'),
     ('Speak("a", "x")', 'Speak: "stop_keys" must be keys'),
     ('Speak("a", {voice: "../../x"})', 'Speak: "voice" must be a name'),
     ("Speak(null)", "Speak takes text or an array of words, not null"),
@@ -202,7 +202,9 @@ def test_money_and_years_agree_with_num2words(bench):
     ("SayDigits(1)", "SayDigits needs a call"),
 ])
 def test_a_wrong_argument_is_an_error_at_the_scripts_own_line(bench, call, error):
-    process = bench.ringway("test", bench.write("flow.koo", f"x = 1;\n{call};"))
+    # Late() hides a value from the compiler, which would refuse it first.
+    flow = bench.write("flow.koo", f"function Late(value) {{ return value; }}\n{call};")
+    process = bench.ringway("test", flow)
 
     assert process.status == 1 and process.stderr.startswith(f"flow.koo:2: error: {error}")
     assert "(<library>/speech.koo:" in process.stderr

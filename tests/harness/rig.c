@@ -104,8 +104,10 @@ static struct edition *load_edition(void)
 {
 	struct config *config = memcpy(spell_room(sizeof(*config)), &rig.config, sizeof(*config));
 
-	return edition_load(&(struct edition_plan){config, rig.plan.lcores, edition_builtins, false,
-						   rig.newest},
+	return edition_load(&(struct edition_plan){.config = config,
+						   .lcores = rig.plan.lcores,
+						   .builtins = edition_builtins,
+						   .former = rig.newest},
 			    rig.transcripts[LOG_ERROR].file);
 }
 

@@ -15,10 +15,10 @@ size_t end_load(struct end *end, const char *site, enum config_role role)
 	if (config_load(&end->config, site, &(struct config_options){.role = role}, stderr) < 0)
 		exit(EXIT_FAILURE);
 
-	end->edition =
-		edition_load(&(struct edition_plan){&end->config, end->config.scheduler_count,
-						    edition_builtins, false, NULL},
-			     stderr);
+	end->edition = edition_load(&(struct edition_plan){.config = &end->config,
+							   .lcores = end->config.scheduler_count,
+							   .builtins = edition_builtins},
+				    stderr);
 	if (!end->edition || !plan_engine(&end->plan, &end->config, end->edition->generation))
 		exit(EXIT_FAILURE);
 

@@ -519,7 +519,7 @@ ONCE(a_reload_that_breaks_or_removes_the_queue_lets_its_callers_go)
 	caller_named("2", "r");
 	cr_assert(rig_reload(DISTRIBUTOR, "Distribute({r: {wait_for_agents: true}});"));
 	rig_advance(3000);
-	cr_assert(rig_reload(DISTRIBUTOR, "Distribute({r: {wrapup: 1}});"));
+	cr_assert(rig_reload(DISTRIBUTOR, "plan = {r: {wrapup: 1}}; Distribute(plan);"));
 	rig_advance(12000);
 
 	assert_text(rig_log(), "1 no_agents 1\n2 unavailable 14\n");
@@ -577,14 +577,15 @@ ONCE(a_supervisor_whispers_to_the_agent_and_hears_no_more_than_that_call)
 Test(queue, mistakes_are_errors_that_name_the_setting, .fini = rig_finish)
 {
 	const char *const cases[][2] = {
-		{"Distribute(['q']);", "must be maps from names to settings"},
-		{"Distribute({q: {strategy: 'fair'}});", "one of longest_idle, round_robin"},
-		{"Distribute({q: {agents: '1001'}});", "\"agents\" must be an array"},
+		{"Distribute(Late(['q']));", "must be maps from names to settings"},
+		{"Distribute({q: {strategy: Late('fair')}});", "one of longest_idle, round_robin"},
+		{"Distribute({q: {agents: Late('1001')}});", "\"agents\" must be an array"},
 		{"Distribute({q: {agents: ['1@nowhere']}});", "no trunk \"nowhere\""},
-		{"Distribute({q: {exit_keys: 'x'}});", "\"exit_keys\" must be keys"},
-		{"Distribute({q: {}}, {a: {skills: {zh: 'high'}}});", "agent \"a\": \"skills\""},
-		{"Queue('q', {max_wait: -1});", "Queue: \"max_wait\" must be a number that"},
-		{"Queue('q', {wrap_up: 1});", "Queue: there is no setting \"wrap_up\""},
+		{"Distribute({q: {exit_keys: Late('x')}});", "\"exit_keys\" must be keys"},
+		{"Distribute({q: {}}, {a: {skills: Late({zh: 'high'})}});",
+		 "agent \"a\": \"skills\""},
+		{"Queue('q', {max_wait: Late(-1)});", "Queue: \"max_wait\" must be a number that"},
+		{"Queue('q', Late({wrap_up: 1}));", "Queue: there is no setting \"wrap_up\""},
 	};
 
 	assert_each_fails(cases, RTE_DIM(cases));

@@ -92,3 +92,23 @@ int argument_parcel(const struct channel *channel, const struct koo_request *req
 			      "%s: the value is larger than %d KiB, or nested too deeply",
 			      request->builtin->name, PARCEL_BYTES_MAX >> 10);
 }
+
+OPERATION_VET(vet_seconds)
+{
+	return argument_seconds(channel, request, index, &(uint64_t){0});
+}
+
+OPERATION_VET(vet_keys)
+{
+	return argument_keys(channel, request, index);
+}
+
+OPERATION_VET(vet_channel)
+{
+	return argument_handle(channel, request, index, KOO_CHANNEL, &(uint64_t){0});
+}
+
+OPERATION_VET(vet_operation)
+{
+	return argument_handle(channel, request, index, KOO_OPERATION, &(uint64_t){0});
+}

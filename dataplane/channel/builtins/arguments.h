@@ -50,6 +50,12 @@ bool argument_handle(const struct channel *channel, const struct koo_request *re
 int argument_parcel(const struct channel *channel, const struct koo_request *request,
 		    unsigned int index, struct heap *heap, struct parcel **parcel);
 
+/* No constant is a handle, so the last two refuse all. */
+OPERATION_VET(vet_seconds);
+OPERATION_VET(vet_keys);
+OPERATION_VET(vet_channel);
+OPERATION_VET(vet_operation);
+
 static inline struct koo_value text_value(const struct channel *channel, const char *text)
 {
 	return koo_string(channel->fiber, text, strlen(text));

@@ -228,6 +228,7 @@ static const struct operation_kind bridge_kind = {
 	.timed_out = look,
 	.withdraw = bridge_withdraw,
 	.dispose = bridge_dispose,
+	.vets = {vet_channel, vet_seconds},
 };
 
 const struct koo_builtin bridge_builtins[] = {

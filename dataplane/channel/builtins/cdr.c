@@ -36,21 +36,35 @@ static void spell(const struct secret *secret, struct koo_value value, char *out
 	out[0] = value.type == KOO_STRING || strchr(text, '*') ? CDR_STRING : CDR_LITERAL;
 }
 
-OPERATION_INSTANT(cdr)
+/* NULL if it has failed the fiber. */
+static const char *read_name(const struct channel *channel, const struct koo_request *request)
 {
-	const char *given = argument_text(channel, request, 0);
+	const char *name = argument_text(channel, request, 0);
+
+	if (!name || is_name(name))
+		return name;
+
+	koo_wrong_argument(channel->fiber, 0,
+			   "a name of at most " RTE_STR(NAME_BYTES_MAX) " bytes: a letter, then "
+									"letters, digits, - and _",
+			   request->args[0]);
+	return NULL;
+}
+
+static OPERATION_VET(vet_name)
+{
+	return read_name(channel, request);
+}
+
+OPERATION_INSTANT(cdr, .vets = {vet_name})
+{
+	const char *given = read_name(channel, request);
 	struct koo_value value = request->args[1];
 	char name[NAME_BYTES_MAX + 1];
 	char text[VALUE_BYTES_MAX + 2];
 
 	if (!given)
 		return -EINVAL;
-	if (!is_name(given))
-		return koo_wrong_argument(
-			channel->fiber, 0,
-			"a name of at most " RTE_STR(NAME_BYTES_MAX) " bytes: a letter, then "
-								     "letters, digits, - and _",
-			request->args[0]);
 	if (value.type > KOO_FLOAT && value.type != KOO_STRING)
 		return koo_wrong_argument(channel->fiber, 1,
 					  "a string, a number, a boolean or null", value);

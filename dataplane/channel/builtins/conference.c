@@ -119,12 +119,18 @@ static void conference_withdraw(struct operation *operation)
 	wing_give(wing);
 }
 
+static OPERATION_VET(vet_options)
+{
+	return read_options(&(struct conference){.operation.channel = channel}, request);
+}
+
 static const struct operation_kind conference_kind = {
 	.begin = conference_begin,
 	.joins = true,
 	.size = sizeof(struct conference),
 	.call_event = conference_event,
 	.withdraw = conference_withdraw,
+	.vets = {NULL, vet_options},
 };
 
 /* Mute and Kick. */
@@ -199,12 +205,14 @@ static const struct operation_kind mute_kind = {
 	.begin = mute_begin,
 	.size = sizeof(struct order),
 	.collect = operation_collect_success,
+	.vets = {vet_channel},
 };
 
 static const struct operation_kind kick_kind = {
 	.begin = kick_begin,
 	.size = sizeof(struct order),
 	.collect = operation_collect_success,
+	.vets = {vet_channel},
 };
 
 static struct census *census_of(struct operation *operation)

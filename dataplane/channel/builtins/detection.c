@@ -97,6 +97,7 @@ static const struct operation_kind detect_machine = {
 	.timed_out = detect_machine_timed_out,
 	.withdraw = withdraw,
 	.collect = collect,
+	.vets = {vet_seconds},
 };
 
 static int wait_beep_begin(struct operation *operation, const struct koo_request *request)
@@ -111,6 +112,7 @@ static const struct operation_kind wait_beep = {
 	.call_event = call_event,
 	.withdraw = withdraw,
 	.collect = collect,
+	.vets = {vet_seconds},
 };
 
 const struct koo_builtin detection_builtins[] = {

@@ -503,6 +503,11 @@ static void dial_dispose(struct operation *operation, struct scheduler *schedule
 	prompt_order_dispose(operation, scheduler);
 }
 
+static OPERATION_VET(vet_options)
+{
+	return dialling_read_options(channel, request, true, &(struct dialling_options){0}) == 0;
+}
+
 static const struct operation_kind dial_kind = {
 	.begin = dial_begin,
 	.joins = true,
@@ -512,6 +517,7 @@ static const struct operation_kind dial_kind = {
 	.withdraw = dial_withdraw,
 	.collect = dial_collect,
 	.dispose = dial_dispose,
+	.vets = {NULL, vet_seconds, vet_options},
 };
 
 bool dial_watch(struct operation *dialling, struct dial_wait *wait, bool until_parting)

@@ -35,12 +35,14 @@ static const struct operation_kind answer_wait_kind = {
 	.begin = answer_wait_begin,
 	.size = sizeof(struct dial_wait),
 	.collect = collect,
+	.vets = {vet_operation},
 };
 
 static const struct operation_kind parting_wait_kind = {
 	.begin = parting_wait_begin,
 	.size = sizeof(struct dial_wait),
 	.collect = collect,
+	.vets = {vet_operation},
 };
 
 const struct koo_builtin dial_wait_builtins[] = {

@@ -43,19 +43,39 @@ static bool is_one_line(const char *text)
 	return true;
 }
 
-OPERATION_INSTANT(set_header)
+/* NULL if it has failed the fiber. */
+static const char *read_own_name(const struct channel *channel, const struct koo_request *request)
 {
 	const char *name = argument_text(channel, request, 0);
 
 	if (!name)
+		return NULL;
+	if (!name[0] || name[strspn(name, TOKEN_CHARACTERS)]) {
+		koo_wrong_argument(channel->fiber, 0, "a header's name", request->args[0]);
+		return NULL;
+	}
+
+	for (size_t i = 0; i < RTE_DIM(reserved); i++) {
+		if (sip_text_is(sip_header_long_name(sip_text_of(name)), reserved[i])) {
+			koo_fiber_fail(channel->fiber, "SetHeader: %s is for Ringway alone to set",
+				       reserved[i]);
+			return NULL;
+		}
+	}
+	return name;
+}
+
+static OPERATION_VET(vet_own_name)
+{
+	return read_own_name(channel, request);
+}
+
+OPERATION_INSTANT(set_header, .vets = {vet_own_name})
+{
+	const char *name = read_own_name(channel, request);
+
+	if (!name)
 		return -EINVAL;
-	if (!name[0] || name[strspn(name, TOKEN_CHARACTERS)])
-		return koo_wrong_argument(channel->fiber, 0, "a header's name", request->args[0]);
-	for (size_t i = 0; i < RTE_DIM(reserved); i++)
-		if (sip_text_is(sip_header_long_name(sip_text_of(name)), reserved[i]))
-			return koo_fiber_fail(channel->fiber,
-					      "SetHeader: %s is for Ringway alone to set",
-					      reserved[i]);
 
 	/* So that SetHeader(name, Header(name)) passes one on if there is one. */
 	if (request->args[1].type == KOO_NULL)

@@ -247,6 +247,22 @@ static void dispose(struct operation *operation, struct scheduler *scheduler)
 			    &wait->call.loan->errand, NULL);
 }
 
+/* The query is read as it is added to a URL, for which any number will do. */
+static OPERATION_VET(vet_options)
+{
+	struct koo_value args[] = {koo_null(), koo_int(0), request->args[index]};
+	const struct koo_request whole = {request->builtin, args, RTE_DIM(args), false};
+	struct http_draft draft;
+
+	http_draft_init(&draft, channel, &whole);
+
+	bool good = read_request(&(struct http_request){0}, &draft);
+
+	http_draft_end(&draft);
+	koo_release(channel->fiber, args[1]);
+	return good;
+}
+
 static const struct operation_kind http = {
 	.begin = begin,
 	.size = sizeof(struct http_wait),
@@ -256,6 +272,7 @@ static const struct operation_kind http = {
 	.bulky = true,
 	.collect = collect,
 	.dispose = dispose,
+	.vets = {vet_http_method, NULL, vet_options},
 };
 
 const struct koo_builtin http_builtins[] = {

@@ -48,12 +48,9 @@ static bool wrong(const struct http_draft *draft, const struct option_value *opt
 	return option_wrong(draft->channel, draft->request, option, wanted);
 }
 
-bool http_draft_begin(struct http_draft *draft, struct channel *channel,
-		      const struct koo_request *request)
+void http_draft_init(struct http_draft *draft, struct channel *channel,
+		     const struct koo_request *request)
 {
-	const char *method = argument_text(channel, request, 0);
-	size_t length = method ? strlen(method) : 0;
-
 	/* Field by field, since the buffers are large. */
 	draft->channel = channel;
 	draft->request = request;
@@ -62,6 +59,15 @@ bool http_draft_begin(struct http_draft *draft, struct channel *channel,
 	draft->body = NULL;
 	draft->body_length = 0;
 	draft->json = koo_null();
+}
+
+bool http_draft_begin(struct http_draft *draft, struct channel *channel,
+		      const struct koo_request *request)
+{
+	const char *method = argument_text(channel, request, 0);
+	size_t length = method ? strlen(method) : 0;
+
+	http_draft_init(draft, channel, request);
 	if (!method)
 		return false;
 
@@ -76,6 +82,13 @@ bool http_draft_begin(struct http_draft *draft, struct channel *channel,
 	for (size_t i = 0; i <= length; i++)
 		draft->method[i] = toupper(method[i]);
 	return true;
+}
+
+OPERATION_VET(vet_http_method)
+{
+	struct http_draft draft;
+
+	return http_draft_begin(&draft, channel, request);
 }
 
 void http_draft_end(struct http_draft *draft)

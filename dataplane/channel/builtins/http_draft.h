@@ -34,6 +34,11 @@ bool http_draft_begin(struct http_draft *draft, struct channel *channel,
 		      const struct koo_request *request);
 void http_draft_end(struct http_draft *draft);
 
+/* To vet options: one with no method. */
+void http_draft_init(struct http_draft *draft, struct channel *channel,
+		     const struct koo_request *request);
+OPERATION_VET(vet_http_method);
+
 /* The URL is the second argument. */
 bool http_draft_url(struct http_draft *draft, const struct option_value *query);
 

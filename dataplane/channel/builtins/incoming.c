@@ -26,6 +26,7 @@ static const struct operation_kind wait_ring = {
 	.size = sizeof(struct ring_wait),
 	.withdraw = line_stop_awaiting,
 	.collect = operation_collect_success,
+	.vets = {vet_seconds},
 };
 
 static int answer_begin(struct operation *operation, const struct koo_request *request)
@@ -93,13 +94,23 @@ OPERATION_INSTANT(progress)
 	return line_require(channel, request);
 }
 
-OPERATION_INSTANT(reject)
+static bool read_status(const struct channel *channel, const struct koo_request *request,
+			int64_t *status)
+{
+	return koo_range_argument(channel->fiber, request->args, 0, 400, 699, status);
+}
+
+static OPERATION_VET(vet_status)
+{
+	return read_status(channel, request, &(int64_t){0});
+}
+
+OPERATION_INSTANT(reject, .vets = {vet_status})
 {
 	const struct call *call = channel->line.call;
 	int64_t status;
 
-	if (line_require(channel, request) < 0 ||
-	    !koo_range_argument(channel->fiber, request->args, 0, 400, 699, &status))
+	if (line_require(channel, request) < 0 || !read_status(channel, request, &status))
 		return -EINVAL;
 	if (line_is_up(&channel->line) && !call_is_unanswered(call))
 		return koo_fiber_fail(

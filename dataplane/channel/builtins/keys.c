@@ -57,14 +57,24 @@ static void get_keys_event(struct operation *operation, enum call_event event)
 		operation_finish(operation, outcome);
 }
 
+static bool read_count(const struct channel *channel, const struct koo_request *request,
+		       int64_t *count)
+{
+	return koo_range_argument(channel->fiber, request->args, 1, 1, KEYS_MAX, count);
+}
+
+static OPERATION_VET(vet_count)
+{
+	return read_count(channel, request, &(int64_t){0});
+}
+
 static int get_keys_begin(struct operation *operation, const struct koo_request *request)
 {
 	struct key_reader *reader = reader_of(operation);
 	struct channel *channel = operation->channel;
 	int64_t wanted;
 
-	if (line_require(channel, request) < 0 ||
-	    !koo_range_argument(channel->fiber, request->args, 1, 1, KEYS_MAX, &wanted) ||
+	if (line_require(channel, request) < 0 || !read_count(channel, request, &wanted) ||
 	    !argument_seconds(channel, request, 2, &reader->patience_ns) ||
 	    !argument_key_set(channel, request, 3, &reader->end_keys))
 		return -EINVAL;
@@ -97,6 +107,7 @@ static const struct operation_kind get_keys = {
 	.size = sizeof(struct key_reader),
 	.call_event = get_keys_event,
 	.collect = get_keys_collect,
+	.vets = {NULL, vet_count, vet_seconds, vet_keys},
 };
 
 struct key_sender {
@@ -144,6 +155,7 @@ static const struct operation_kind send_keys = {
 	.begin = send_keys_begin,
 	.size = sizeof(struct key_sender),
 	.call_event = send_keys_event,
+	.vets = {vet_keys},
 };
 
 static void drop_keys(const struct channel *channel)
@@ -177,15 +189,23 @@ static void end_secret(struct operation *operation)
 	operation_finish(operation, OUTCOME_DONE);
 }
 
+/* "off" and "false" would be true. */
+static OPERATION_VET(vet_switch)
+{
+	struct koo_value on = request->args[index];
+
+	return on.type == KOO_BOOL || on.type == KOO_INT ||
+	       koo_wrong_argument(channel->fiber, index, "true or false", on) == 0;
+}
+
 static int secret_begin(struct operation *operation, const struct koo_request *request)
 {
 	struct channel *channel = operation->channel;
 	const struct line *line = &channel->line;
 	struct koo_value on = request->args[0];
 
-	/* "off" and "false" would be true. */
-	if (on.type != KOO_BOOL && on.type != KOO_INT)
-		return koo_wrong_argument(channel->fiber, 0, "true or false", on);
+	if (!vet_switch(channel, request, 0))
+		return -EINVAL;
 
 	if (koo_truthy(on) == secret_is_on(line)) {
 		operation_finish(operation, OUTCOME_DONE);
@@ -207,6 +227,7 @@ static const struct operation_kind keep_secret = {
 	.size = sizeof(struct secrecy),
 	.timed_out = end_secret,
 	.collect = operation_collect_nothing,
+	.vets = {vet_switch},
 };
 
 const struct koo_builtin key_builtins[] = {

@@ -325,12 +325,19 @@ static void listen_withdraw(struct operation *operation)
 	errand_send(&scheduler->errands, mail_lcore_of(wiretap->target), &wiretap->recall, recall);
 }
 
+static OPERATION_VET(vet_options)
+{
+	return read_options(&(struct listening){.operation.channel = channel}, request,
+			    &(enum whisper){0});
+}
+
 static const struct operation_kind listen_kind = {
 	.begin = listen_begin,
 	.joins = true,
 	.size = sizeof(struct listening),
 	.call_event = listen_event,
 	.withdraw = listen_withdraw,
+	.vets = {vet_channel, vet_options},
 };
 
 const struct koo_builtin listen_builtins[] = {

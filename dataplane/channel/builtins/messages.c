@@ -150,6 +150,7 @@ static const struct operation_kind receive = {
 	.withdraw = mail_stop_receiving,
 	.collect = receive_collect,
 	.dispose = mail_release,
+	.vets = {NULL, vet_seconds, vet_channel},
 };
 
 OPERATION_INSTANT(own_channel)
@@ -158,23 +159,33 @@ OPERATION_INSTANT(own_channel)
 	return 0;
 }
 
-OPERATION_INSTANT(watch)
+static bool read_watched(const struct channel *channel, const struct koo_request *request,
+			 bool *call)
 {
-	uint64_t handle;
-
-	if (!argument_handle(channel, request, 0, KOO_CHANNEL, &handle))
-		return -EINVAL;
-
 	const char *what = request->count > 1 ? argument_text(channel, request, 1) : "run";
 
 	if (!what)
+		return false;
+
+	*call = strcmp(what, "call") == 0;
+	return *call || strcmp(what, "run") == 0 ||
+	       koo_wrong_argument(channel->fiber, 1, "\"run\" or \"call\"", request->args[1]) == 0;
+}
+
+static OPERATION_VET(vet_watched)
+{
+	return read_watched(channel, request, &(bool){0});
+}
+
+OPERATION_INSTANT(watch, .vets = {vet_channel, vet_watched})
+{
+	uint64_t handle;
+	bool call;
+
+	if (!argument_handle(channel, request, 0, KOO_CHANNEL, &handle) ||
+	    !read_watched(channel, request, &call))
 		return -EINVAL;
 
-	bool call = strcmp(what, "call") == 0;
-
-	if (!call && strcmp(what, "run") != 0)
-		return koo_wrong_argument(channel->fiber, 1, "\"run\" or \"call\"",
-					  request->args[1]);
 	return explain_watch(
 		channel, mail_watch(channel, handle, call ? PARCEL_CALL_ENDED : PARCEL_RUN_ENDED));
 }

@@ -108,6 +108,11 @@ static struct koo_value call_collect(struct operation *operation)
 	return result;
 }
 
+static OPERATION_VET(vet_options)
+{
+	return dialling_read_options(channel, request, false, &(struct dialling_options){0}) == 0;
+}
+
 static const struct operation_kind call = {
 	.begin = call_begin,
 	.size = sizeof(struct dialling),
@@ -115,6 +120,7 @@ static const struct operation_kind call = {
 	.timed_out = call_timed_out,
 	.withdraw = call_withdraw,
 	.collect = call_collect,
+	.vets = {NULL, vet_seconds, vet_options},
 };
 
 OPERATION_INSTANT(registered)

@@ -192,6 +192,7 @@ static const struct operation_kind play_kind = {
 	.call_event = play_event,
 	.withdraw = play_withdraw,
 	.dispose = prompt_order_dispose,
+	.vets = {NULL, vet_keys},
 };
 
 static const struct operation_kind tone_kind = {
@@ -200,6 +201,7 @@ static const struct operation_kind tone_kind = {
 	.call_event = play_event,
 	.withdraw = play_withdraw,
 	.dispose = prompt_order_dispose,
+	.vets = {NULL, vet_seconds, vet_keys},
 };
 
 static const struct operation_kind speak_kind = {

@@ -1,7 +1,6 @@
 /* RecordConference: an ear in the room, on the lcore of a channel that need have no call. */
 #include "dataplane/channel/builtins/conference.h"
 #include "dataplane/channel/builtins/groups.h"
-#include "dataplane/channel/builtins/options.h"
 #include "dataplane/channel/builtins/recording.h"
 #include "dataplane/channel/census.h"
 
@@ -88,12 +87,10 @@ static int begin(struct operation *operation, const struct koo_request *request)
 	struct minutes *minutes = minutes_of(operation);
 	struct channel *channel = operation->channel;
 	struct recorder_plan plan = {.event = on_recorder_event, .owner = minutes};
-	struct option_value options[] = {{.name = "replace"}, {0}};
 
 	if (!conference_argument(channel, request, &minutes->census.key) ||
 	    !recording_name(channel, request, request->args[1], &plan) ||
-	    !options_read(channel, request, 2, options) ||
-	    !option_flag(channel, request, &options[0], &plan.replace))
+	    !recording_options(channel, request, 2, &plan))
 		return -EINVAL;
 
 	minutes->wing = wing_take(channel->scheduler, minutes->census.key);
@@ -135,6 +132,7 @@ static const struct operation_kind record_conference_kind = {
 	.withdraw = stop_listening,
 	.collect = collect,
 	.dispose = dispose,
+	.vets = {NULL, NULL, vet_recording_options},
 };
 
 const struct koo_builtin record_conference_builtins[] = {

@@ -123,6 +123,20 @@ bool recording_name(const struct channel *channel, const struct koo_request *req
 	return true;
 }
 
+bool recording_options(const struct channel *channel, const struct koo_request *request,
+		       unsigned int index, struct recorder_plan *plan)
+{
+	struct option_value options[] = {{.name = "replace"}, {0}};
+
+	return options_read(channel, request, index, options) &&
+	       option_flag(channel, request, &options[0], &plan->replace);
+}
+
+OPERATION_VET(vet_recording_options)
+{
+	return recording_options(channel, request, index, &(struct recorder_plan){0});
+}
+
 /* One that was left out changes nothing. */
 static bool option_ms(const struct channel *channel, const struct koo_request *request,
 		      const struct option_value *option, uint32_t *ms)
@@ -271,21 +285,29 @@ static void record_event(struct operation *operation, enum call_event event)
 	}
 }
 
+static bool read_length(const struct channel *channel, const struct koo_request *request,
+			uint32_t *ms)
+{
+	uint64_t ns;
+
+	if (!argument_seconds(channel, request, 1, &ns))
+		return false;
+	if (ns == 0 || ns > SECONDS_MAX * NS_PER_SECOND)
+		return koo_wrong_argument(channel->fiber, 1,
+					  "above 0 and at most " RTE_STR(SECONDS_MAX) " seconds",
+					  request->args[1]) == 0;
+
+	*ms = (ns + NS_PER_MS / 2) / NS_PER_MS;
+	return true;
+}
+
 static int record_begin(struct operation *operation, const struct koo_request *request)
 {
 	struct recording_wait *wait = wait_of(operation);
 	struct recorder_plan plan = {0};
-	uint64_t ns;
 
-	if (!argument_seconds(operation->channel, request, 1, &ns))
-		return -EINVAL;
-	if (ns == 0 || ns > SECONDS_MAX * NS_PER_SECOND)
-		return koo_wrong_argument(operation->channel->fiber, 1,
-					  "above 0 and at most " RTE_STR(SECONDS_MAX) " seconds",
-					  request->args[1]);
-
-	wait->limits.length_ms = (ns + NS_PER_MS / 2) / NS_PER_MS;
-	if (!read_record_options(wait, request, &plan) ||
+	if (!read_length(operation->channel, request, &wait->limits.length_ms) ||
+	    !read_record_options(wait, request, &plan) ||
 	    create(wait, request, &plan, record_changed) < 0)
 		return -EINVAL;
 
@@ -302,6 +324,17 @@ static void record_withdraw(struct operation *operation)
 		recording_end(recording, RECORDING_STOPPED, 0);
 }
 
+static OPERATION_VET(vet_length)
+{
+	return read_length(channel, request, &(uint32_t){0});
+}
+
+static OPERATION_VET(vet_options)
+{
+	return read_record_options(&(struct recording_wait){.operation.channel = channel}, request,
+				   &(struct recorder_plan){0});
+}
+
 static const struct operation_kind record = {
 	.begin = record_begin,
 	.size = sizeof(struct recording_wait),
@@ -310,6 +343,7 @@ static const struct operation_kind record = {
 	.withdraw = record_withdraw,
 	.collect = collect,
 	.dispose = dispose,
+	.vets = {NULL, vet_length, vet_options},
 };
 
 /* One that is being closed is waited for. */
@@ -322,11 +356,9 @@ static void finish_if_settled(struct recording_hold *hold)
 static int record_call_begin(struct operation *operation, const struct koo_request *request)
 {
 	struct recording_wait *wait = wait_of(operation);
-	struct option_value options[] = {{.name = "replace"}, {0}};
 	struct recorder_plan plan = {.stereo = true};
 
-	if (!options_read(operation->channel, request, 1, options) ||
-	    !option_flag(operation->channel, request, &options[0], &plan.replace) ||
+	if (!recording_options(operation->channel, request, 1, &plan) ||
 	    create(wait, request, &plan, finish_if_settled) < 0)
 		return -EINVAL;
 
@@ -372,13 +404,14 @@ static int stop_begin(struct operation *operation, const struct koo_request *req
 	return inquire(operation, true, true);
 }
 
-#define REPORTING(beginning)                                                                     \
+#define REPORTING(beginning, ...)                                                                \
 	{                                                                                        \
 		.begin = (beginning), .size = sizeof(struct recording_wait), .collect = collect, \
-		.dispose = dispose                                                               \
+		.dispose = dispose, __VA_ARGS__                                                  \
 	}
 
-static const struct operation_kind record_call = REPORTING(record_call_begin);
+static const struct operation_kind record_call =
+	REPORTING(record_call_begin, .vets = {NULL, vet_recording_options});
 static const struct operation_kind recorded = REPORTING(recorded_begin);
 static const struct operation_kind recorded_call = REPORTING(recorded_call_begin);
 static const struct operation_kind stop_record_call = REPORTING(stop_begin);

@@ -29,6 +29,7 @@ static const struct operation_kind sleep_for = {
 	.begin = sleep_begin,
 	.size = sizeof(struct operation),
 	.collect = operation_collect_nothing,
+	.vets = {vet_seconds},
 };
 
 struct logging {

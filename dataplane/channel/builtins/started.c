@@ -61,6 +61,7 @@ static const struct operation_kind wait_one = {
 	.size = sizeof(struct wait),
 	.withdraw = operation_stop_observing,
 	.collect = wait_collect,
+	.vets = {vet_operation},
 };
 
 static bool wait_any_wants(struct observer *observer, const struct operation *finished)
@@ -141,9 +142,10 @@ static const struct operation_kind wait_any = {
 	.withdraw = operation_stop_observing,
 	.collect = wait_any_collect,
 	.dispose = wait_any_dispose,
+	.vets = {NULL, vet_seconds},
 };
 
-OPERATION_INSTANT(done)
+OPERATION_INSTANT(done, .vets = {vet_operation})
 {
 	uint64_t handle;
 
@@ -154,7 +156,7 @@ OPERATION_INSTANT(done)
 	return 0;
 }
 
-OPERATION_INSTANT(stop)
+OPERATION_INSTANT(stop, .vets = {vet_operation})
 {
 	uint64_t handle;
 

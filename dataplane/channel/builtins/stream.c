@@ -135,7 +135,8 @@ static bool read_timeout(struct streaming *streaming, const struct koo_request *
 	return true;
 }
 
-static bool read_options(struct streaming *streaming, const struct koo_request *request)
+/* Unless the map is `whole`, an option that seems to be left out may not be. */
+static bool read_options(struct streaming *streaming, const struct koo_request *request, bool whole)
 {
 	enum {
 		PARAMETERS,
@@ -172,7 +173,7 @@ static bool read_options(struct streaming *streaming, const struct koo_request *
 	    !option_flag(channel, request, &options[BOTH_TRACKS], &order->both_tracks))
 		return false;
 
-	if (order->both_tracks && !order->listen_only)
+	if (order->both_tracks && !order->listen_only && whole)
 		return option_wrong(channel, request, &options[BOTH_TRACKS],
 				    "left out unless \"listen_only\" is true");
 	if (streaming->stop_keys && order->listen_only)
@@ -260,7 +261,7 @@ static int begin(struct operation *operation, const struct koo_request *request)
 		return koo_wrong_argument(channel->fiber, 0, "a URL", request->args[0]);
 
 	streaming->order.url = add_text(streaming, request->args[0]);
-	if (line_require(channel, request) < 0 || !read_options(streaming, request))
+	if (line_require(channel, request) < 0 || !read_options(streaming, request, true))
 		return -EINVAL;
 
 	channel_charge(channel, BEGIN_UNITS + streaming->text_length);
@@ -334,6 +335,12 @@ static struct koo_value collect(struct operation *operation)
 	return result;
 }
 
+static OPERATION_VET(vet_options)
+{
+	return read_options(&(struct streaming){.order.trip.operation.channel = channel}, request,
+			    false);
+}
+
 static const struct operation_kind stream_kind = {
 	.begin = begin,
 	.size = sizeof(struct streaming),
@@ -341,6 +348,7 @@ static const struct operation_kind stream_kind = {
 	.call_event = on_call_event,
 	.withdraw = withdraw,
 	.collect = collect,
+	.vets = {NULL, vet_options},
 };
 
 const struct koo_builtin stream_builtins[] = {

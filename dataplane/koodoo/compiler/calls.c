@@ -1,10 +1,22 @@
 #include "dataplane/koodoo/compiler/calls.h"
 
+#include <strings.h>
+
 #include "dataplane/koodoo/bounds.h"
 #include "dataplane/koodoo/compiler/habits.h"
 #include "dataplane/koodoo/compiler/pasting.h"
 #include "dataplane/koodoo/compiler/suggest.h"
 #include "dataplane/koodoo/compiler/symbols.h"
+
+static bool is_absent(const struct koo_host *host, const struct name *name)
+{
+	for (const struct koo_builtin_group *group = host->absent; group && group->title; group++)
+		for (const struct koo_builtin *builtin = group->builtins; builtin->name; builtin++)
+			if (!strcasecmp(builtin->name, name->text))
+				return true;
+
+	return false;
+}
 
 static void report_unknown(struct script *script, const struct node *call, int64_t *effort)
 {
@@ -13,6 +25,12 @@ static void report_unknown(struct script *script, const struct node *call, int64
 
 	if (script->incomplete || call->name->skipped)
 		return;
+
+	if (is_absent(script->host, call->name)) {
+		koo_error(&script->sources, call->at, "'%s' %s", call->name->text,
+			  script->host->absence);
+		return;
+	}
 
 	const char *advice = koo_foreign_advice(call->name->text);
 
@@ -86,6 +104,7 @@ void koo_check_call(struct script *script, struct node *call, int64_t *suggestio
 	const struct koo_builtin *builtin = function->builtin;
 
 	call->function = function;
+	function->named = true;
 	if (builtin && builtin->updates)
 		call->effects |= EFFECT_ASSIGNS;
 	else if (!builtin || !builtin->plain || function->references[0])

@@ -3,9 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "dataplane/koodoo/bounds.h"
 #include "dataplane/koodoo/compiler/emit_statement.h"
 #include "dataplane/koodoo/compiler/exports.h"
 #include "dataplane/koodoo/compiler/flow.h"
+#include "dataplane/koodoo/compiler/handlers.h"
 #include "dataplane/koodoo/compiler/library.h"
 #include "dataplane/koodoo/compiler/parse_statement.h"
 #include "dataplane/koodoo/compiler/prune.h"
@@ -13,6 +15,7 @@
 #include "dataplane/koodoo/compiler/resolve.h"
 #include "dataplane/koodoo/compiler/symbols.h"
 #include "dataplane/koodoo/compiler/trace.h"
+#include "dataplane/koodoo/compiler/vetting.h"
 #include "dataplane/koodoo/compiler/waiting.h"
 #include "dataplane/koodoo/plain/calendar.h"
 #include "dataplane/koodoo/plain/groups.h"
@@ -21,12 +24,14 @@
 /* Address space for constants. Only what they take is ever touched. */
 #define CONSTANTS_BASE_BYTES (32 << 20)
 #define CONSTANTS_BYTES_PER_SOURCE_BYTE 32
+#define SCRATCH_BYTES (2 * (size_t)KOO_MEMORY_MAX_BYTES)
 
 /* All that has to be freed, wherever compiling stops. */
 struct compilation {
 	jmp_buf out_of_memory;
 	struct script script;
 	struct koo_program program;
+	struct heap *scratch; /* for vetting */
 };
 
 static char *copy_text(struct arena *arena, const char *text)
@@ -166,8 +171,15 @@ static struct koo_program *compile(struct compilation *compilation, const char *
 	}
 
 	analyse(compilation);
+	koo_check_stray_handlers(script);
 	koo_prune(script);
 	koo_trace_strings(script);
+
+	compilation->scratch = heap_create(SCRATCH_BYTES, 0);
+	if (!compilation->scratch)
+		longjmp(compilation->out_of_memory, 1);
+
+	koo_vet_builtins(script, compilation->scratch);
 	if (!is_sound(script, errors))
 		return NULL;
 
@@ -175,6 +187,10 @@ static struct koo_program *compile(struct compilation *compilation, const char *
 	describe(script, program);
 	generate(script, program);
 	prepare_zone(program);
+
+	koo_vet_library(script, program, compilation->scratch);
+	if (!is_sound(script, errors))
+		return NULL;
 
 	return koo_arena_copy(program->arena, program, sizeof(*program));
 }
@@ -195,6 +211,7 @@ struct koo_program *koo_program_compile(const char *path, const struct koo_host 
 	struct compilation compilation = {.script.host = host};
 	struct koo_program *program = try_compile(&compilation, path, errors);
 
+	heap_destroy(compilation.scratch);
 	koo_arena_destroy(compilation.script.arena);
 	if (!program)
 		koo_program_free(&compilation.program);
@@ -266,6 +283,19 @@ bool koo_program_calls(const struct koo_program *program, const struct koo_built
 {
 	for (uint32_t i = 0; builtin && i < program->builtin_count; i++)
 		if (program->builtins[i] == builtin)
+			return true;
+
+	return false;
+}
+
+bool koo_program_uses(const struct koo_program *program, const char *name)
+{
+	for (uint32_t i = 0; i < program->builtin_count; i++)
+		if (program->builtins[i] && !strcmp(program->builtins[i]->name, name))
+			return true;
+	for (uint32_t i = 1; i < program->function_count; i++)
+		if (!program->functions[i].folded_name[0] &&
+		    !strcmp(program->functions[i].name, name))
 			return true;
 
 	return false;

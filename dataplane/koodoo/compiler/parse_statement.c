@@ -5,6 +5,7 @@
 
 #include "dataplane/koodoo/bounds.h"
 #include "dataplane/koodoo/compiler/habits.h"
+#include "dataplane/koodoo/compiler/handlers.h"
 #include "dataplane/koodoo/compiler/parse_expression.h"
 #include "dataplane/koodoo/compiler/symbols.h"
 #include "dataplane/koodoo/values/compare.h"

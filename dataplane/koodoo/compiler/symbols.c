@@ -119,20 +119,6 @@ void koo_export_function(struct script *script, struct function *function)
 		*provider = function;
 }
 
-void koo_check_handler(struct script *script, const struct function *function)
-{
-	for (const struct koo_handler *handler = script->host->handlers; handler && handler->name;
-	     handler++) {
-		unsigned int most = handler->most_parameters;
-
-		if (function->most_arguments > most &&
-		    !strcasecmp(function->name->text, handler->name))
-			koo_error(&script->sources, function->at,
-				  "%s may have at most %u parameter%s, not %u", handler->name, most,
-				  most == 1 ? "" : "s", function->most_arguments);
-	}
-}
-
 struct variable *koo_add_variable(struct script *script, struct function *function,
 				  struct name *name)
 {

@@ -12,9 +12,6 @@ struct function *koo_define_function(struct script *script, struct name *name, s
 /* Makes a function of the library known in every scope that has none of that name. */
 void koo_export_function(struct script *script, struct function *function);
 
-/* Once it has its parameters: the host cannot give a handler more than it has. */
-void koo_check_handler(struct script *script, const struct function *function);
-
 void koo_add_parameter(struct script *script, struct function *function, struct name *name,
 		       bool by_reference, bool optional);
 

@@ -95,6 +95,7 @@ struct function {
 	uint32_t fewest_arguments;
 	uint32_t most_arguments;
 	uint64_t references[4]; /* a bit for each `&` parameter */
+	bool named; /* by any call */
 	bool called; /* by code that the program keeps */
 	bool runs_off_end;
 	bool waits; /* in the library, or built in */

@@ -10,7 +10,9 @@
 
 const char *koo_plain_name(const struct koo_fiber *fiber)
 {
-	return fiber->program->builtins[fiber->pc->c]->name;
+	const struct koo_builtin *requested = fiber->request.builtin;
+
+	return (requested ? requested : fiber->program->builtins[fiber->pc->c])->name;
 }
 
 int koo_wrong_argument(struct koo_fiber *fiber, unsigned int index, const char *wanted,

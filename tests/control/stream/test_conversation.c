@@ -584,9 +584,9 @@ Test(stream, wrong_arguments_are_errors)
 	static const char *const cases[][2] = {
 		{"Stream(\"ws://bot\");", "Stream needs a call"},
 		{"Call(\"sip:1@10.9.9.9\", 0.001); Stream(7);", "must be a URL"},
-		{"Call(\"sip:1@10.9.9.9\", 0.001);" STREAM("\"timeout\": 0") ";",
+		{"Call(\"sip:1@10.9.9.9\", 0.001);" STREAM("\"timeout\": Late(0)") ";",
 		 "must be above 0"},
-		{"Call(\"sip:1@10.9.9.9\", 0.001);" STREAM("\"parameters\": {\"a\": []}") ";",
+		{"Call(\"sip:1@10.9.9.9\", 0.001);" STREAM("\"parameters\": {\"a\": Late([])}") ";",
 		 "a map of strings"},
 		{"Call(\"sip:1@10.9.9.9\", 0.001);" STREAM("\"both_tracks\": true") ";",
 		 "left out unless"},

@@ -31,13 +31,18 @@
 		rig_advance(ms);                                  \
 	} while (0)
 
-/* Each case is a script, and what the error that it ends with must say. */
+/*
+ * Each case is a script, and what the error that it ends with must say. Late() hides a value from
+ * the compiler, which would refuse it first.
+ */
 static inline void assert_each_fails(const char *const cases[][2], size_t count)
 {
 	struct rig_plan plan = {0};
 
 	for (size_t i = 0; i < count; i++)
-		plan.groups[i] = (struct rig_group){.script = cases[i][0], .runs = 1};
+		plan.groups[i] = (struct rig_group){
+			.script = spell("%s function Late(value) { return value; }", cases[i][0]),
+			.runs = 1};
 	rig_start(&plan);
 	rig_advance(10);
 

@@ -1,7 +1,8 @@
 suites += {'channel': [
   files('talk.c', 'test_bridge.c', 'test_calling.c', 'test_dial.c', 'test_headers.c', 'test_transfer.c',
     'test_groups.c', 'test_passing.c', 'test_handover.c', 'test_life.c', 'test_messages.c', 'test_prompts.c',
-    'test_conditions.c', 'test_metrics.c', 'test_reload.c', 'test_shared.c', 'test_started.c'),
+    'test_conditions.c', 'test_metrics.c', 'test_reload.c', 'test_shared.c', 'test_started.c',
+    'test_vetting.c'),
   harness]}
 suites += {'conference': [
   files('../../media/sound.c', 'guest.c', 'tape.c', 'test_conference.c', 'test_listen.c',

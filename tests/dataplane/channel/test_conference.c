@@ -568,15 +568,15 @@ Test(conference, mistakes_are_named)
 	static const char *const cases[][2] = {
 		{"Conference(\"a\");", "Conference needs a call"},
 		{"Members(\"\");", "Members: argument 1 must be the name of a room"},
-		{"Kick(\"ann\");", "Kick: argument 1 must be a channel"},
-		{"Call(\"sip:1@192.0.2.1\", 0); Conference(\"a\", {\"mute\": true});",
+		{"Kick(Late(\"ann\"));", "Kick: argument 1 must be a channel"},
+		{"Call(\"sip:1@192.0.2.1\", 0); Conference(\"a\", Late({\"mute\": true}));",
 		 "Conference has no option \"mute\": only muted, listen_only, stop_keys"},
-		{"Call(\"sip:1@192.0.2.1\", 0); Conference(\"a\", {\"muted\": \"no\"});",
+		{"Call(\"sip:1@192.0.2.1\", 0); Conference(\"a\", Late({\"muted\": \"no\"}));",
 		 "Conference: \"muted\" must be true or false"},
-		{"Call(\"sip:1@192.0.2.1\", 0); Conference(\"a\", {\"stop_keys\": \"x\"});",
+		{"Call(\"sip:1@192.0.2.1\", 0); Conference(\"a\", Late({\"stop_keys\": \"x\"}));",
 		 "Conference: \"stop_keys\" must be keys"},
 		{"Call(\"sip:1@192.0.2.1\", 0); Listen(Channel());", "cannot listen to itself"},
-		{"Call(\"sip:1@192.0.2.1\", 0); Listen(Channel(), {\"whisper\": \"agent\"});",
+		{"Call(\"sip:1@192.0.2.1\", 0); Listen(Channel(), Late({\"whisper\": \"agent\"}));",
 		 "Listen: \"whisper\" must be true, false or \"dialled\""},
 	};
 

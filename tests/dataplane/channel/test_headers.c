@@ -61,9 +61,9 @@ Test(headers, text_cannot_become_a_second_header_or_break_the_dialog)
 {
 	static const char *const cases[][2] = {
 		{"SetHeader(\"X-A\", \"a\\r\\nVia: b\");", "must be text on one line"},
-		{"SetHeader(\"X: a\", \"b\");", "must be a header's name"},
-		{"SetHeader(\"call-id\", \"b\");", "Call-ID is for Ringway alone"},
-		{"SetHeader(\"v\", \"b\");", "Via is for Ringway alone"},
+		{"SetHeader(Late(\"X: a\"), \"b\");", "must be a header's name"},
+		{"SetHeader(Late(\"call-id\"), \"b\");", "Call-ID is for Ringway alone"},
+		{"SetHeader(Late(\"v\"), \"b\");", "Via is for Ringway alone"},
 		{"SetHeader(\"X-A\", Repeat(\"a\", 2048));", "at most 2048 bytes"},
 	};
 

@@ -240,11 +240,11 @@ Test(life, misuse_of_a_built_in_is_named)
 {
 	static const char *const cases[][2] = {
 		{"Play(\"a.wav\");", "Play needs a call"},
-		{"Sleep(\"soon\");", "Sleep: argument 1 must be a number of seconds"},
+		{"Sleep(Late(\"soon\"));", "Sleep: argument 1 must be a number of seconds"},
 		{"Call(\"1@example.net\", 1);", "the site has no trunk \"example.net\""},
-		{"Call(\"1\", 1, {\"form\": 1});", "no option \"form\""},
+		{"Call(\"1\", 1, Late({\"form\": 1}));", "no option \"form\""},
 		{"Send(\"nobody\", 1);", "there is no group \"nobody\""},
-		{"Wait(1);", "must be an operation"},
+		{"Wait(Late(1));", "must be an operation"},
 		{"Assert(false); function OnError(m) { WaitRing(); }",
 		 "cannot be used in OnHangup or OnError"},
 		{"start Call(\"sip:1@" WIRE_PEER "\", 1); WaitRing();", "already has a call"},

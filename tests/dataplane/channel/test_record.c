@@ -167,12 +167,12 @@ Test(recording, wrong_arguments_are_named)
 #define CALLED "Call(\"sip:7@" WIRE_PEER "\", 0.001);"
 	static const char *const cases[][2] = {
 		{"RecordCall(\"m.wav\");", "RecordCall needs a call"},
-		{CALLED "Record(\"m.wav\", 0);", "argument 2 must be above 0"},
+		{CALLED "Record(\"m.wav\", Late(0));", "argument 2 must be above 0"},
 		{CALLED "Record([], 1);", "a file's name must be a string"},
-		{CALLED "Record(\"m.wav\", 1, {\"bep\": true});", "no option \"bep\""},
-		{CALLED "Record(\"m.wav\", 1, {\"silence\": -1});", "\"silence\" must be"},
-		{CALLED "RecordCall(\"m.wav\", {\"beep\": true});", "no option \"beep\""},
-		{"Secret(\"off\");", "must be true or false"},
+		{CALLED "Record(\"m.wav\", 1, Late({\"bep\": true}));", "no option \"bep\""},
+		{CALLED "Record(\"m.wav\", 1, Late({\"silence\": -1}));", "\"silence\" must be"},
+		{CALLED "RecordCall(\"m.wav\", Late({\"beep\": true}));", "no option \"beep\""},
+		{"Secret(Late(\"off\"));", "must be true or false"},
 	};
 
 	assert_each_fails(cases, RTE_DIM(cases));

@@ -100,7 +100,7 @@ Test(library, private_names_are_neither_seen_nor_suggested)
 
 Test(library, an_error_is_at_the_scripts_line_and_its_trace_goes_into_the_library)
 {
-	struct script script = load("function f() {\nGreet(5);\n}\nf();");
+	struct script script = load("function f() {\nn = 5; Greet(n);\n}\nf();");
 	char trace[512];
 
 	cr_assert_eq(script_run(&script, 100), KOO_FAILED);
@@ -113,6 +113,16 @@ Test(library, an_error_is_at_the_scripts_line_and_its_trace_goes_into_the_librar
 				"  at Greet (<library>/greet.koo:9)\n"
 				"  at f (test.koo:2)\n"
 				"  at top level (test.koo:4)\n");
+	script_end(&script);
+}
+
+Test(library, a_known_argument_is_put_to_an_exports_check_as_it_is_compiled)
+{
+	struct script script = load("Greet(\"a\");\nGreet(5);");
+
+	cr_assert_null(script.program);
+	cr_assert(strstr(script.errors, "test.koo:2:7: error: Greet: no name"), "%s",
+		  script.errors);
 	script_end(&script);
 }
 
