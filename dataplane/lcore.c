@@ -85,6 +85,19 @@ void lcore_fini(struct lcore *lcore)
 	timer_wheel_destroy(lcore->runtime.timers);
 }
 
+/* A stage that finds no work takes too little time to be worth a look at the TSC. */
+static inline void account(struct lcore *lcore, enum stage stage, unsigned int work)
+{
+	if (work == 0)
+		return;
+
+	uint64_t now = rte_rdtsc();
+
+	counter_add(&lcore->runtime.counters.stage_ticks[stage], now - lcore->turn.stage_since);
+	lcore->turn.stage_since = now;
+	lcore->turn.busy = true;
+}
+
 /* A burst of SIP that was made to be dear to screen would otherwise keep it waiting for 20 ms. */
 static void send_media_meanwhile(struct lcore *lcore)
 {
@@ -94,9 +107,8 @@ static void send_media_meanwhile(struct lcore *lcore)
 		return;
 
 	clock_set(clock, lcore->read_clock_ns(lcore));
-	if (lcore->calls.streams.caught_up_ms < clock->now_ms &&
-	    streams_send(&lcore->calls.streams, 4 * MEDIA_FRAMES) > 0)
-		net_flush(&lcore->net);
+	if (lcore->calls.streams.caught_up_ms < clock->now_ms)
+		account(lcore, STAGE_MEDIA, streams_send(&lcore->calls.streams, 4 * MEDIA_FRAMES));
 }
 
 static void receive_sip(struct lcore *lcore, const struct net_datagram *datagrams,
@@ -105,16 +117,19 @@ static void receive_sip(struct lcore *lcore, const struct net_datagram *datagram
 	uint32_t *bytes = &lcore->turn.sip_bytes;
 	unsigned int first = 0;
 
+	account(lcore, STAGE_RECEIVE, count);
 	for (unsigned int i = 0; i < count; *bytes += datagrams[i++].length) {
 		if (*bytes == 0 || *bytes + datagrams[i].length <= SIP_INTAKE_BYTES)
 			continue;
 
 		sip_intake_datagrams(&lcore->sip, datagrams + first, i - first);
+		account(lcore, STAGE_SIP, count);
 		send_media_meanwhile(lcore);
 		first = i;
 		*bytes = 0;
 	}
 	sip_intake_datagrams(&lcore->sip, datagrams + first, count - first);
+	account(lcore, STAGE_SIP, count);
 }
 
 static unsigned int receive_burst(struct lcore *lcore, unsigned int queue)
@@ -173,9 +188,17 @@ static unsigned int receive(struct lcore *lcore)
 	return total;
 }
 
+static uint32_t calls_up(const struct runtime *runtime)
+{
+	const uint64_t *counts = runtime->counters.values;
+
+	return counts[COUNTER_calls_begun] - counts[COUNTER_calls_ended];
+}
+
 static bool refuses_calls(const struct lcore *lcore)
 {
 	return lcore->scheduler.stopping || streams_are_laden(&lcore->calls.streams) ||
+	       !strain_admits(&lcore->runtime.strain, calls_up(&lcore->runtime)) ||
 	       lcore->runtime.clock.now_ms - lcore->calls.streams.caught_up_ms > OVERLOAD_MS;
 }
 
@@ -194,12 +217,9 @@ static unsigned int sip_budget(struct lcore *lcore)
 
 static void drain(struct lcore *lcore)
 {
-	const uint64_t *counts = lcore->runtime.counters.values;
-
 	__atomic_store_n(&lcore->sip.draining, true, __ATOMIC_RELEASE);
 	__atomic_store_n(&lcore->wound_up,
-			 counts[COUNTER_calls_begun] == counts[COUNTER_calls_ended] &&
-				 lcore->scheduler.winding_up_count == 0,
+			 calls_up(&lcore->runtime) == 0 && lcore->scheduler.winding_up_count == 0,
 			 __ATOMIC_RELAXED);
 }
 
@@ -211,19 +231,6 @@ static void obey(struct lcore *lcore)
 		drain(lcore);
 	else if (unlikely(order != LCORE_RUN))
 		scheduler_stop(&lcore->scheduler);
-}
-
-/* A stage that finds no work takes too little time to be worth a look at the TSC. */
-static inline void account(struct lcore *lcore, enum stage stage, unsigned int work)
-{
-	if (work == 0)
-		return;
-
-	uint64_t now = rte_rdtsc();
-
-	counter_add(&lcore->runtime.counters.stage_ticks[stage], now - lcore->turn.stage_since);
-	lcore->turn.stage_since = now;
-	lcore->turn.busy = true;
 }
 
 /* All of a turn but its scripts. */
@@ -340,10 +347,39 @@ static void rest(struct lcore *lcore, struct vigils *vigils)
 	net_grace_enter(lcore->runtime.lcore);
 }
 
-static uint64_t media_ticks(const struct runtime *runtime)
+static void sample_strain(struct lcore *lcore)
 {
-	return runtime->counters.stage_ticks[STAGE_RECEIVE] +
-	       runtime->counters.stage_ticks[STAGE_MEDIA];
+	struct runtime *runtime = &lcore->runtime;
+	const uint64_t *counts = runtime->counters.values;
+	const struct pacer *pacer = &lcore->calls.streams.pacer;
+	uint64_t audio_ms = pacer->tick_ms - pacer->skipped_ms;
+
+	if (!strain_wants_sample(&runtime->strain, audio_ms))
+		return;
+
+	struct strain_sample sample = {
+		.audio_ms = audio_ms,
+		.frames = counts[COUNTER_frames_received],
+		.call_frames = counts[COUNTER_rtp_received] + counts[COUNTER_rtp_handed_off] +
+			       counts[COUNTER_rtcp_received],
+		.calls = calls_up(runtime),
+	};
+
+	strain_add_sample(&runtime->strain, &sample);
+}
+
+static bool step_under_strain(struct lcore *lcore, uint64_t now_ns, double ns_per_tick)
+{
+	const uint64_t *ticks = lcore->runtime.counters.stage_ticks;
+	uint64_t receiving = ticks[STAGE_RECEIVE];
+	uint64_t sending = ticks[STAGE_MEDIA];
+	bool busy = lcore_step(lcore, now_ns);
+
+	strain_add_turn(&lcore->runtime.strain,
+			(uint64_t)((double)(ticks[STAGE_RECEIVE] - receiving) * ns_per_tick),
+			(uint64_t)((double)(ticks[STAGE_MEDIA] - sending) * ns_per_tick));
+	sample_strain(lcore);
+	return busy;
 }
 
 static uint64_t system_clock_ns(const struct lcore *lcore __rte_unused)
@@ -362,9 +398,8 @@ void lcore_run(struct lcore *lcore, bool poll)
 	waking_ask_punctual();
 	net_grace_enter(runtime->lcore);
 	while (__atomic_load_n(&lcore->order, __ATOMIC_RELAXED) != LCORE_QUIT) {
-		uint64_t ticks = media_ticks(runtime);
 		uint64_t began_ns = now_ns;
-		bool busy = lcore_step(lcore, now_ns);
+		bool busy = step_under_strain(lcore, now_ns, ns_per_tick);
 
 		net_grace_pass(runtime->lcore);
 		if (!busy && !poll)
@@ -373,8 +408,6 @@ void lcore_run(struct lcore *lcore, bool poll)
 		now_ns = clock_system_ns(CLOCK_MONOTONIC);
 		if (busy)
 			COUNT_MANY(&runtime->counters, busy_ns, now_ns - began_ns);
-		strain_add(&runtime->strain, now_ns,
-			   (uint64_t)((double)(media_ticks(runtime) - ticks) * ns_per_tick));
 	}
 	net_grace_leave(runtime->lcore);
 }

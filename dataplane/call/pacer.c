@@ -131,6 +131,7 @@ uint64_t pacer_skip_if_late(struct pacer *pacer, uint64_t now_ms)
 	for (unsigned int lane = 0; lane < PACER_LANES; lane++)
 		frames += pacer->lanes[lane].total * (now_ms - pacer->tick_ms) / ptime_of(lane);
 
+	pacer->skipped_ms += now_ms - pacer->tick_ms;
 	pacer->tick_ms = now_ms;
 	pacer->lane = 0;
 	pacer->index = 0;

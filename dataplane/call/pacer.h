@@ -42,6 +42,7 @@ struct pacer {
 	uint32_t lane;
 	uint32_t index;
 
+	uint64_t skipped_ms; /* in all */
 	bool dozing; /* set by its lcore */
 };
 

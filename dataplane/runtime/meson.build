@@ -7,7 +7,7 @@ heap = declare_dependency(
 runtime_dependencies = [heap, dpdk, dependency('libsodium'), dependency('libxxhash')]
 runtime = declare_dependency(
   link_with: static_library('runtime',
-    'counters.c', 'errand.c', 'log.c', 'logbook.c', 'mailbox.c', 'metrics.c', 'pool.c', 'table.c',
+    'counters.c', 'errand.c', 'log.c', 'logbook.c', 'mailbox.c', 'metrics.c', 'pool.c', 'strain.c', 'table.c',
     'timer.c', 'waking.c',
     dependencies: runtime_dependencies),
   dependencies: runtime_dependencies)

@@ -18,6 +18,7 @@ CASES: dict[str, Callable[[Bench, Size], list[Figure]]] = {
     "junk": replayed.junk_beside_calls,
     "strays": replayed.strays_beside_calls,
     "overload": overload.of_channels,
+    "overload-media": overload.of_media,
     "overload-cpu": overload.of_cpu,
     "srtp": calls.srtp,
     "codecs": coding.codecs,

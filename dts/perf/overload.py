@@ -21,7 +21,7 @@ CALL_S = 5
 
 # The callers cost as much as the server, so only a slowed one can be offered three times its fill.
 TAKEN_NS = 800_000
-FIRST_RATE, GROWTH, STEPS, STEP_S = 4000, 1.3, 11, 2
+GROWTH, STEP_S = 1.3, 2
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,7 @@ class Siege:
     def __init__(self, bench: Bench, channels: int, call_s: float) -> None:
         need_memif(bench)
         self.bench, self._channels, self._rise_s = bench, channels, call_s + 1
+        self.step_s = max(call_s, STEP_S)  # calls are admitted in waves as long as a call
         self._server, self._socket = serve_two_ports(bench, CALLS_UP + channels)
         self._script = bench.write(
             "surge.koo",
@@ -107,23 +108,30 @@ def of_channels(bench: Bench, size: Size) -> list[Figure]:
                          siege.duration_s(CALL_S), size.seconds or 4 * CALL_S)
 
 
-def _peak_when_slowed(siege: Siege) -> float:
+def _peak_when_slowed(siege: Siege, first_rate: int, steps: int) -> float:
     host, peak = siege.bench.host, 0.0
 
     host.run("cc", "-O2", "-o", "thief", DTS / "probes" / "thief.c")
     host.start("taskset", "-c", siege.bench.testbed.sut_cpu, "chrt", "-f",
                os.sched_get_priority_min(os.SCHED_FIFO), siege.bench.folder / "thief", TAKEN_NS)
 
-    for rate in (FIRST_RATE * GROWTH ** step for step in range(STEPS)):
-        answered = siege.surge(rate, STEP_S).answered
+    for rate in (first_rate * GROWTH ** step for step in range(steps)):
+        answered = siege.surge(rate, siege.step_s).answered
         peak = max(peak, answered)
         if answered < 0.95 * rate:
             return peak
     raise needs.Unavailable("this CPU is too fast to be filled")
 
 
+def of_media(bench: Bench, size: Size) -> list[Figure]:
+    """Three times the calls of 5 s whose audio fills a fifth of a CPU, over memif"""
+    siege, steps = Siege(bench, 2 * IVR.target, CALL_S), 6
+    return siege.figures(lambda: _peak_when_slowed(siege, 2000, steps),
+                         steps * siege.duration_s(siege.step_s), size.seconds or 4 * CALL_S)
+
+
 def of_cpu(bench: Bench, size: Size) -> list[Figure]:
     """Three times the calls of no length that fill a fifth of a CPU, over memif"""
-    siege = Siege(bench, IVR.target, 0)
-    return siege.figures(lambda: _peak_when_slowed(siege), STEPS * (STEP_S + SPARE_S),
-                         size.seconds or 20)
+    siege, steps = Siege(bench, IVR.target, 0), 11
+    return siege.figures(lambda: _peak_when_slowed(siege, 4000, steps),
+                         steps * (siege.step_s + SPARE_S), size.seconds or 20)
