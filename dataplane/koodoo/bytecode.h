@@ -147,6 +147,7 @@ struct koo_program {
 	struct koo_instruction *code;
 	struct koo_value *constants;
 	const struct koo_builtin **builtins; /* NULL for each that is not called */
+	const char **uses; /* see koo_program_uses(); NULL ends it */
 	uint32_t builtin_count;
 	uint32_t global_count;
 

@@ -24,6 +24,7 @@ koodoo_sources = files(
     'compiler/pasting.c',
   'compiler/paths.c',
   'compiler/prune.c',
+  'compiler/reach.c',
   'compiler/report.c',
   'compiler/resolve.c',
   'compiler/source.c',

@@ -81,7 +81,7 @@ int koo_program_function(const struct koo_program *program, const char *name);
 /* Whether the program has a call of that built-in, be it one that never runs. */
 bool koo_program_calls(const struct koo_program *program, const struct koo_builtin *builtin);
 
-/* Likewise by the name of a built-in, or of a function of the library. */
+/* Whether a run can come to a call of the built-in, or function of the library, of that name. */
 bool koo_program_uses(const struct koo_program *program, const char *name);
 
 /* With `coverage`: visits each line that has code, in order of file and line. */

@@ -120,6 +120,20 @@ def test_a_group_that_no_call_can_reach_is_warned_of(bench):
         assert warnings(bench, f"{{script: ivr.koo, {terms}}}", "{script: clerk.koo}") == []
 
 
+def test_what_a_group_includes_and_never_calls_counts_for_nothing(bench):
+    bench.write("common.koo", """
+        function Enqueue() { WaitRing(); Queue("sales"); }
+        function Serve() { Distribute({"sales": {}}); }
+        function OnStep(n) {}
+    """)
+    bench.write("clerk.koo", 'include "common.koo";\nSleep(1);')
+    bench.write("in.koo", 'include "common.koo";\nEnqueue();')
+
+    (warning,) = warnings(bench, "{script: clerk.koo}", "{script: in.koo, numbers: 800}")
+
+    assert "'in' calls Queue" in warning
+
+
 def test_a_start_and_a_reload_warn_too(bench):
     bench.write("in.koo", 'WaitRing(); Queue("sales");')
     server = bench.serve(bench.write("site.yaml", "channels: {script: in.koo}"))

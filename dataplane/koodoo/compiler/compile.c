@@ -9,8 +9,10 @@
 #include "dataplane/koodoo/compiler/flow.h"
 #include "dataplane/koodoo/compiler/handlers.h"
 #include "dataplane/koodoo/compiler/library.h"
+#include "dataplane/koodoo/compiler/memo.h"
 #include "dataplane/koodoo/compiler/parse_statement.h"
 #include "dataplane/koodoo/compiler/prune.h"
+#include "dataplane/koodoo/compiler/reach.h"
 #include "dataplane/koodoo/compiler/report.h"
 #include "dataplane/koodoo/compiler/resolve.h"
 #include "dataplane/koodoo/compiler/symbols.h"
@@ -70,6 +72,28 @@ static void describe(struct script *script, struct koo_program *program)
 		koo_arena_alloc(arena, script->sources.files.count * sizeof(*program->files));
 	for (uint32_t i = 0; i < script->sources.files.count; i++)
 		program->files[i] = copy_text(arena, script->sources.files.items[i].path);
+}
+
+static void note_uses(struct script *script, struct koo_program *program)
+{
+	struct koo_calls calls = koo_reach_calls(script, KOO_MAY_REACH);
+	VECTOR(const char *) names = {0};
+	struct memo noted = {.arena = script->arena};
+
+	for (uint32_t i = 0; i < calls.nodes.count; i++) {
+		const struct function *function = calls.nodes.items[i]->function;
+		const void **note = koo_memo(&noted, function, NULL, false);
+
+		if (!*note && (function->builtin || koo_in_library(script, function)))
+			VECTOR_PUSH(script->arena, &names,
+				    copy_text(program->arena, function->builtin
+								      ? function->builtin->name
+								      : function->name->text));
+		*note = function;
+	}
+
+	VECTOR_PUSH(script->arena, &names, NULL);
+	program->uses = VECTOR_COPY(program->arena, &names);
 }
 
 static int by_line(const void *left, const void *right, void *lines)
@@ -185,6 +209,7 @@ static struct koo_program *compile(struct compilation *compilation, const char *
 
 	program->arena = koo_arena_create(&compilation->out_of_memory);
 	describe(script, program);
+	note_uses(script, program);
 	generate(script, program);
 	prepare_zone(program);
 
@@ -290,12 +315,8 @@ bool koo_program_calls(const struct koo_program *program, const struct koo_built
 
 bool koo_program_uses(const struct koo_program *program, const char *name)
 {
-	for (uint32_t i = 0; i < program->builtin_count; i++)
-		if (program->builtins[i] && !strcmp(program->builtins[i]->name, name))
-			return true;
-	for (uint32_t i = 1; i < program->function_count; i++)
-		if (!program->functions[i].folded_name[0] &&
-		    !strcmp(program->functions[i].name, name))
+	for (const char *const *used = program->uses; *used; used++)
+		if (!strcmp(*used, name))
 			return true;
 
 	return false;

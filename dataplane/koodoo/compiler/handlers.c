@@ -16,6 +16,11 @@ static const struct koo_handler *handler_named(const struct script *script, cons
 	return NULL;
 }
 
+bool koo_is_handler(const struct script *script, const struct function *function)
+{
+	return !koo_in_library(script, function) && handler_named(script, function->name->text);
+}
+
 void koo_check_handler(struct script *script, const struct function *function)
 {
 	const struct koo_handler *handler = handler_named(script, function->name->text);
@@ -48,13 +53,18 @@ static void check_uncalled(struct script *script, const struct function *functio
 {
 	const char *name = function->name->text;
 	struct nearest nearest = nearest_start(name, function->name->length);
+	bool included = koo_source_of(&script->sources, function->at) != 0;
 
-	/* Without its "On", a word such as Error is an ordinary name. */
 	if (strncasecmp(name, "on", 2) != 0)
+		return;
+
+	/* The less likely it was meant for a handler, the nearer it must be: one mistake. */
+	if (included || !is_named_for_event(name))
 		nearest.distance = nearest.distance > 2 ? 2 : nearest.distance;
 
 	for (const struct koo_handler *handler = script->host->handlers; handler->name; handler++)
-		if (!koo_find_function(
+		if (function->most_arguments <= handler->most_parameters &&
+		    !koo_find_function(
 			    script, koo_name(&script->names, handler->name, strlen(handler->name))))
 			nearest_offer(&nearest, handler->name);
 
@@ -63,7 +73,7 @@ static void check_uncalled(struct script *script, const struct function *functio
 		koo_error(&script->sources, function->at,
 			  "nothing calls '%s', and it is not a handler%s", name,
 			  nearest_advise(&nearest, "").text);
-	else if (is_named_for_event(name) && koo_source_of(&script->sources, function->at) == 0)
+	else if (is_named_for_event(name) && !included)
 		koo_error(&script->sources, function->at,
 			  "nothing calls '%s', and the only handlers are %s", name,
 			  list_handlers(script));

@@ -3,6 +3,8 @@
 
 #include "dataplane/koodoo/compiler/tree.h"
 
+bool koo_is_handler(const struct script *script, const struct function *function);
+
 /* Once it has its parameters: the host cannot give a handler more than it has. */
 void koo_check_handler(struct script *script, const struct function *function);
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "dataplane/koodoo/bounds.h"
+#include "dataplane/koodoo/compiler/reach.h"
 #include "dataplane/koodoo/values/failure.h"
 #include "dataplane/koodoo/values/map.h"
 
@@ -23,44 +24,31 @@ static bool is_known(const struct node *argument)
 	return argument->constant || argument->kind == NODE_MAP;
 }
 
-/* In a map, what is not known is null: that stands for an option which is left out. */
-static struct koo_value value_of(struct koo_fiber *fiber, const struct node *node)
+/* In a map, `unknown` stands for what is not known. Null is an option which is left out. */
+static struct koo_value value_of(struct koo_fiber *fiber, const struct node *node,
+				 struct koo_value unknown)
 {
 	if (node->constant)
 		return koo_retain(node->value);
 	if (node->kind != NODE_MAP)
-		return koo_null();
+		return unknown;
 
 	struct koo_value map = koo_map(fiber);
 
 	for (const struct node *key = node->first; key && key->next && !fiber->error;
 	     key = key->next->next)
 		if (key->constant)
-			koo_map_set(fiber, &map, key->value, value_of(fiber, key->next));
+			koo_map_set(fiber, &map, key->value, value_of(fiber, key->next, unknown));
 
 	return map;
 }
 
-static void vet_list(struct vetting *vetting, const struct node *list)
-{
-	for (const struct node *node = list; node && vetting->effort > 0; node = node->next) {
-		if (node->constant)
-			continue;
-		if (node->kind == NODE_CALL)
-			vetting->vet_call(vetting, node);
-		vet_list(vetting, node->first);
-		vet_list(vetting, node->second);
-		vet_list(vetting, node->third);
-	}
-}
-
 static void vet_script(struct vetting *vetting)
 {
-	const struct script *script = vetting->script;
+	struct koo_calls calls = koo_reach_calls(vetting->script, KOO_WILL_REACH);
 
-	for (uint32_t i = 0; i < script->functions.count; i++)
-		if (!koo_in_library(script, script->functions.items[i]))
-			vet_list(vetting, script->functions.items[i]->body);
+	for (uint32_t i = 0; i < calls.nodes.count && vetting->effort > 0; i++)
+		vetting->vet_call(vetting, calls.nodes.items[i]);
 }
 
 static void report(struct vetting *vetting, const struct node *argument)
@@ -77,7 +65,7 @@ static void vet_argument(struct vetting *vetting, const struct koo_builtin *buil
 	struct koo_value args[KOO_ARGUMENTS_MAX];
 
 	memset(args, 0, index * sizeof(*args));
-	args[index] = value_of(fiber, argument);
+	args[index] = value_of(fiber, argument, koo_null());
 	fiber->request = (struct koo_request){.builtin = builtin, .args = args, .count = index + 1};
 	fiber->budget = vetting->effort;
 
@@ -130,27 +118,38 @@ static const struct node *given_for(const struct node *call, const struct node *
 	return NULL;
 }
 
-static void run_check(struct vetting *vetting, const struct node *call, const struct node *check)
+/* Gives its error, or NULL. */
+static const char *try_check(struct vetting *vetting, const struct node *call,
+			     const struct node *check, struct koo_value unknown)
 {
 	struct koo_fiber *fiber = vetting->fiber;
-	const struct node *blamed = NULL;
 	unsigned int index = 0;
-
-	for (const struct node *argument = check->first; argument; argument = argument->next)
-		if (!argument->constant && !(blamed = given_for(call, argument)))
-			return;
-	if (!blamed)
-		return;
 
 	koo_fiber_unwind(fiber);
 	koo_fiber_call(fiber, (int)check->function->index, NULL);
 	for (const struct node *argument = check->first; argument && !fiber->error;
 	     argument = argument->next)
-		fiber->base[index++] =
-			value_of(fiber, argument->constant ? argument : given_for(call, argument));
+		fiber->base[index++] = value_of(
+			fiber, argument->constant ? argument : given_for(call, argument), unknown);
 
 	koo_fiber_run(fiber, &vetting->effort);
-	report(vetting, blamed);
+	return fiber->error ? koo_arena_printf(vetting->script->arena, "%s", fiber->error) : NULL;
+}
+
+static void run_check(struct vetting *vetting, const struct node *call, const struct node *check)
+{
+	const struct node *blamed = NULL;
+
+	for (const struct node *argument = check->first; argument; argument = argument->next)
+		if (!argument->constant && !(blamed = given_for(call, argument)))
+			return;
+
+	/* Not every map is of options, so the error must not depend on what stands in. */
+	const char *error = blamed ? try_check(vetting, call, check, koo_null()) : NULL;
+	const char *other = error ? try_check(vetting, call, check, koo_int(1)) : NULL;
+
+	if (other && strcmp(error, other) == 0)
+		report(vetting, blamed);
 }
 
 static bool is_check(const struct node *statement)

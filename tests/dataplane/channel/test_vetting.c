@@ -72,6 +72,47 @@ Test(vetting, what_is_not_known_is_left_to_run_time)
 		    "");
 }
 
+Test(vetting, a_level_of_skill_may_be_unknown_beside_other_settings)
+{
+	assert_text(
+		errors_of("x = Now(); Distribute({a: {skills: {en: x}}}, {b: {skills: {en: x}}});"
+			  "Distribute({a: {strategy: x, skills: {en: x}}});"),
+		"");
+}
+
+Test(vetting, what_a_constant_switches_off_is_not_refused)
+{
+	static const char *const scripts[] = {
+		"if (OFF > 0) Reject(OFF);",
+		"if (Now() > 0 && OFF) Reject(OFF);",
+		"if (Now() > 0) Sleep(1); else if (!OFF) Sleep(2); else Reject(OFF);",
+		"x = OFF == 0 ? 0 : Reject(OFF); y = OFF && Reject(OFF); z = !OFF || Reject(OFF);",
+		"while (OFF) Reject(OFF);",
+		"switch (OFF) { case 486: Reject(OFF); }",
+		"function f() { if (!OFF) return; Reject(OFF); } f();",
+		"if (!OFF) throw \"off\"; Reject(OFF);",
+		"function f() { Reject(OFF); } if (OFF) f();",
+	};
+
+	for (size_t i = 0; i < RTE_DIM(scripts); i++)
+		assert_text(errors_of(spell("const OFF = 0; Sleep(600); %s", scripts[i])), "");
+}
+
+Test(vetting, what_a_constant_leaves_on_is_refused)
+{
+	static const char *const scripts[] = {
+		"if (OFF) Sleep(1); Reject(OFF);",
+		"if (!OFF) Reject(OFF);",
+		"if (OFF || Now() > 0) Reject(OFF);",
+		"while (true) { do Reject(OFF); while (OFF); }",
+		"switch (Now()) { case 1: Reject(OFF); }",
+		"function f() { Reject(OFF); } function OnHangup() { f(); }",
+	};
+
+	for (size_t i = 0; i < RTE_DIM(scripts); i++)
+		assert_has(errors_of(spell("const OFF = 0; %s", scripts[i])), "at least 400");
+}
+
 Test(vetting, a_misspelt_handler_is_refused)
 {
 	assert_has(errors_of("function OnHungup() {}"), "did you mean 'OnHangup'?");
@@ -85,6 +126,7 @@ Test(vetting, a_misspelt_handler_is_refused)
 Test(vetting, other_functions_are_not_taken_for_handlers)
 {
 	assert_text(errors_of("function onhangup() {} function OnHold() {} function Online() {}"
+			      "function nonstop() {} function one_stop() {}"
 			      "function Error() {} function Spare() {} OnHold(); Sleep(600);"),
 		    "");
 }
