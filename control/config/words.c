@@ -63,23 +63,16 @@ static bool is_foreign_pattern(const char *text)
 		strpbrk(text, "X.!") && (text[0] == '_' || strstr(text, "XX")));
 }
 
-static bool ends_with(const char *digits, size_t length, const char *end)
-{
-	return length >= strlen(end) &&
-	       memcmp(digits + length - strlen(end), end, strlen(end)) == 0;
-}
-
-/* Numbers such as 555-1234 and 2345-6789 have a dash too, but are neither round nor alike. */
+/* 555-1234 and 030-123456 have a dash too. 2345-6789 might be either, so it is refused. */
 static bool are_bounds(const char *low, size_t low_length, const char *high, size_t high_length)
 {
-	if (low_length != high_length)
-		return low_length < high_length && strspn(high, "9") == high_length &&
-		       low[0] <= '1' && strspn(low + 1, "0") == low_length - 1;
+	if (low_length == high_length)
+		return memcmp(low, high, low_length) < 0;
 
-	return memcmp(low, high, low_length) < 0 &&
-	       (low_length <= 3 || memcmp(low, high, low_length / 2) == 0 ||
-		((ends_with(low, low_length, "00") || ends_with(low, low_length, "01")) &&
-		 (ends_with(high, high_length, "99") || ends_with(high, high_length, "00"))));
+	bool round = low[0] == '1' && strspn(low + 1, "0") == low_length - 1 &&
+		     strspn(high, "9") == high_length;
+
+	return low_length < high_length && (round || (low_length <= 2 && high_length <= 3));
 }
 
 /* Such as 400-499, or 400..499. */

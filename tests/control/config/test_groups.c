@@ -42,8 +42,8 @@ Test(groups, every_spelling_of_a_boolean_is_read)
 Test(groups, a_range_is_refused_but_a_number_with_dashes_is_not)
 {
 	static const char *const ranges[] = {
-		"400-499",  "1001-1020",         "1000-5999", "1-99",
-		"400..499", "+4940100-+4940199", "4~12",
+		"400-499",           "1001-1020", "1000-5999", "1-99",   "400..499",
+		"+4940100-+4940199", "4~12",      "4100-4250", "90-110", "2345-6789",
 	};
 	char text[128];
 
@@ -53,7 +53,7 @@ Test(groups, a_range_is_refused_but_a_number_with_dashes_is_not)
 		site_refuses(text, "not a range; for 400 to 499, write the prefix 4*");
 	}
 	site_refuses("channels: [{script: a.koo, callers: 400-499}]", "not a range");
-	site_accepts("channels: [{script: a.koo, numbers: [555-1234, 2345-6789, 1-800-555-0199, "
+	site_accepts("channels: [{script: a.koo, numbers: [555-1234, 1-800-555-0199, "
 		     "030-123456, 555-9999, 499-400, 400-*, desk-1, '/400-499/']}]");
 }
 
