@@ -246,6 +246,14 @@ static bool has_spare_address(const struct http_fetch *fetch)
 	return fetch->failed_addresses + 1 < fetch->server->address_count;
 }
 
+/* Half of what is left if all before were silent, or 0 for the last address. */
+static uint64_t connecting_ms(const struct http_fetch *fetch)
+{
+	uint64_t share_ms = fetch->request.timeout_ms >> RTE_MIN(fetch->failed_addresses + 1, 4U);
+
+	return has_spare_address(fetch) ? share_ms : 0;
+}
+
 /* Not by libcurl: 7.88 does not begin on the next address until some timer happens to expire. */
 static void try_next_address(struct http_fetch *fetch)
 {
@@ -314,7 +322,7 @@ static bool begin(struct http_fetch *fetch)
 		.request = &fetch->request,
 		.url = fetch->url,
 		.trusted = client->trusted,
-		.connecting_ms = has_spare_address(fetch) ? fetch->request.timeout_ms / 2 : 0,
+		.connecting_ms = connecting_ms(fetch),
 	};
 
 	if (!plan.connection)
