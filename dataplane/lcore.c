@@ -195,11 +195,14 @@ static uint32_t calls_up(const struct runtime *runtime)
 	return counts[COUNTER_calls_begun] - counts[COUNTER_calls_ended];
 }
 
-static bool refuses_calls(const struct lcore *lcore)
+static enum sip_load load_of(const struct lcore *lcore)
 {
-	return lcore->scheduler.stopping || streams_are_laden(&lcore->calls.streams) ||
-	       !strain_admits(&lcore->runtime.strain, calls_up(&lcore->runtime)) ||
-	       lcore->runtime.clock.now_ms - lcore->calls.streams.caught_up_ms > OVERLOAD_MS;
+	const struct runtime *runtime = &lcore->runtime;
+
+	if (lcore->scheduler.stopping || streams_are_laden(&lcore->calls.streams) ||
+	    runtime->clock.now_ms - lcore->calls.streams.caught_up_ms > OVERLOAD_MS)
+		return SIP_OVERLOADED;
+	return strain_admits(&runtime->strain, calls_up(runtime)) ? SIP_EASY : SIP_FULL;
 }
 
 /* While packets are due, SIP has one turn in each millisecond, and then what they leave. */
@@ -247,8 +250,7 @@ static void serve_calls(struct lcore *lcore, uint64_t now_ns)
 	account(lcore, STAGE_MEDIA, streams_send(&lcore->calls.streams, MEDIA_FRAMES));
 	account(lcore, STAGE_TIMERS,
 		timer_wheel_run(runtime->timers, runtime->clock.now_ms, TIMERS));
-	account(lcore, STAGE_SIP,
-		sip_process(&lcore->sip, sip_budget(lcore), refuses_calls(lcore)));
+	account(lcore, STAGE_SIP, sip_process(&lcore->sip, sip_budget(lcore), load_of(lcore)));
 	account(lcore, STAGE_MEDIA, recorders_poll(&lcore->recorders));
 	lcore->scheduler.deferred_calls = 0;
 }

@@ -66,6 +66,8 @@ static bool read_line(struct glance *glance, struct sip_text line)
 		return note_via(glance, line, "Via: ");
 	case 'v':
 		return note_via(glance, line, "v: ");
+	case 'R':
+		return !sip_text_begins(line, "Replaces:"); /* a call that is up needs it */
 	default:
 		return line.at[0] > ' '; /* else it is folded */
 	}

@@ -185,7 +185,7 @@ static void read_letter(struct sip *sip, struct reading *reading)
 		prefetch_for(sip, &reading->message);
 }
 
-static void act_on(struct sip *sip, struct reading *reading, bool refuse)
+static void act_on(struct sip *sip, struct reading *reading, enum sip_load load)
 {
 	struct sip_letter *letter = &reading->letter;
 	struct sip_message *message = &reading->message;
@@ -196,7 +196,7 @@ static void act_on(struct sip *sip, struct reading *reading, bool refuse)
 	if (message->needs_received && !message->status && sip_is_roaming(sip, message))
 		message->reply_path.remote_port = letter->arrival.path.remote_port;
 
-	sip->refusing = refuse || letter->stale;
+	sip->load = letter->stale ? SIP_OVERLOADED : load;
 	if (reading->status)
 		refuse_malformed(sip, message, reading->status, reading->reason);
 	else if (message->status)
@@ -208,18 +208,19 @@ static void act_on(struct sip *sip, struct reading *reading, bool refuse)
 }
 
 /* All are read first, so that the tables' cache misses for one pass while the next is parsed. */
-static void open_letters(struct sip *sip, struct reading *readings, unsigned int count, bool refuse)
+static void open_letters(struct sip *sip, struct reading *readings, unsigned int count,
+			 enum sip_load load)
 {
 	size_t mark = sip_arena_enter(&sip->arena);
 
 	for (unsigned int i = 0; i < count; i++)
 		read_letter(sip, &readings[i]);
 	for (unsigned int i = 0; i < count; i++)
-		act_on(sip, &readings[i], refuse);
+		act_on(sip, &readings[i], load);
 	sip_arena_leave(&sip->arena, mark);
 }
 
-unsigned int sip_process(struct sip *sip, unsigned int budget, bool refuse)
+unsigned int sip_process(struct sip *sip, unsigned int budget, enum sip_load load)
 {
 	struct reading readings[READINGS_MAX];
 	struct sip_release release;
@@ -229,7 +230,7 @@ unsigned int sip_process(struct sip *sip, unsigned int budget, bool refuse)
 	for (unsigned int i = 0; i < budget && sip_forward_take_release(sip, &release);
 	     i++, done++) {
 		readings[0].letter = release.declined;
-		open_letters(sip, readings, release.declined.arrival.frame ? 1 : 0, refuse);
+		open_letters(sip, readings, release.declined.arrival.frame ? 1 : 0, load);
 	}
 
 	unsigned int waiting = sip_backlog_settle(sip);
@@ -241,7 +242,7 @@ unsigned int sip_process(struct sip *sip, unsigned int budget, bool refuse)
 	     count++)
 		bytes += readings[count].letter.arrival.length;
 	if (count > 0)
-		open_letters(sip, readings, count, refuse);
+		open_letters(sip, readings, count, load);
 	return done + count;
 }
 

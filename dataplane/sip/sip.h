@@ -24,8 +24,8 @@ void sip_follow(struct sip *sip, const struct sip_directory *directory);
 /* Leaves the trunks. Dialogs go on. */
 void sip_stop(struct sip *sip);
 
-/* Handles up to `budget` queued messages, and gives how many. With `refuse`, new calls get 503. */
-unsigned int sip_process(struct sip *sip, unsigned int budget, bool refuse);
+/* Handles up to `budget` queued messages, and gives how many. */
+unsigned int sip_process(struct sip *sip, unsigned int budget, enum sip_load load);
 
 /*
  * The owner lets go, and hears no more. The dialog ends in the way that its state allows, which is

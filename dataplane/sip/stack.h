@@ -93,6 +93,12 @@ struct sip_user {
 	void (*forgotten)(void *context, uint32_t keepsake);
 };
 
+enum sip_load {
+	SIP_EASY,
+	SIP_FULL, /* only calls that are up may cause new ones */
+	SIP_OVERLOADED, /* all new calls get 503, and so do probes */
+};
+
 /* One lcore's. */
 struct sip {
 	struct runtime *runtime;
@@ -107,7 +113,7 @@ struct sip {
 	struct table *dialogs_by_key;
 	struct sip_ladder *ladder;
 	uint16_t next_rung;
-	bool refusing; /* new calls get 503 */
+	enum sip_load load; /* as of the message in hand */
 	bool draining; /* only calls that are up may cause new ones */
 	bool stopping;
 	bool has_sent_keys; /* of SRTP, so any message that it has kept may hold one */

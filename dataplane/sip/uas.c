@@ -98,8 +98,8 @@ static uint16_t place_call(struct sip *sip, const struct sip_message *invite)
 	struct sip_text replaces = sip_message_header(invite, SIP_REPLACES);
 	bool first_seen = !invite->letter->admitted;
 
-	if (sip->refusing ||
-	    (sip->draining && replaces.length == 0 && !sip_is_our_own(sip, invite)))
+	if (sip->load == SIP_OVERLOADED || ((sip->draining || sip->load == SIP_FULL) &&
+					    replaces.length == 0 && !sip_is_our_own(sip, invite)))
 		return 503;
 	if (!sip_admit(sip, invite))
 		return 0;
@@ -411,7 +411,7 @@ static uint16_t outside_dialog(struct sip *sip, struct sip_dialog *dialog,
 	case SIP_CANCEL:
 		return cancel(sip, dialog, request);
 	case SIP_OPTIONS:
-		if (sip->refusing || sip->draining)
+		if (sip->load == SIP_OVERLOADED || sip->draining)
 			return 503;
 		return sip_admit(sip, request) ? 200 : 0;
 	case SIP_REFER:

@@ -138,6 +138,19 @@ Test(glut, calls_that_are_up_go_on_being_served)
 	rig_finish();
 }
 
+Test(glut, transfer_waits_its_turn)
+{
+	start(1);
+	begin_glut();
+
+	struct phone *phone = phone_new("1");
+
+	phone->headers = "Replaces: gone;to-tag=1;from-tag=2\r\n";
+	phone_request(phone, "INVITE");
+	phone_expect(phone, "481");
+	rig_finish();
+}
+
 Test(glut, another_senders_call_is_taken_and_a_strangers_is_not_told)
 {
 	start(1);

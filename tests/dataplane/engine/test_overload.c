@@ -89,6 +89,27 @@ Test(overload, few_invites_that_a_stall_has_kept_waiting_are_taken_unless_it_was
 	rig_finish();
 }
 
+Test(overload, full_lcore_refuses_new_calls_but_neither_a_probe_nor_a_transfer)
+{
+	RIG_START(.groups = {{.script = holds, .count = 4}});
+
+	struct phone *up = phone_call("1");
+	struct phone *phones[] = {phone_new("1"), phone_new("1"), phone_new("1")};
+
+	rig_engine()->lcores[0]->runtime.strain.best.calls_most = 1;
+	phone_request(phones[0], "INVITE");
+	phone_expect(phones[0], "503");
+	phone_request(phones[1], "OPTIONS");
+	phone_expect(phones[1], "200");
+
+	phones[2]->headers =
+		spell("Replaces: %s;to-tag=%s;from-tag=%s\r\n", up->call_id,
+		      spell_after(up->remote, "tag=", ""), spell_after(up->local, "tag=", ""));
+	phone_connect(phones[2]);
+	phone_respond(up, phone_expect(up, "BYE"), 200);
+	rig_finish();
+}
+
 Test(overload, callers_who_never_acknowledge_cannot_use_up_the_dialogs_of_calls_that_are_up)
 {
 	RIG_START(.groups = {{.script = "WaitRing(); Reject(486);", .count = 100},
