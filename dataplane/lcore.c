@@ -26,6 +26,9 @@
 #define NAP_NS 20000
 #define NAP_SPELL_MS 5
 
+/* Likewise for a full device, but ever longer while it takes nothing: naps cost 30% of a core. */
+#define BLOCKED_NAP_MOST_NS 320000
+
 /*
  * Waking every millisecond costs a virtual machine 2% of a core, and more for the caches that go
  * cold in between. Audio is worth that. SIP over UDP and the frames of other hosts are not, unless
@@ -296,6 +299,8 @@ struct vigils {
 	struct vigil frames;
 	uint64_t patient; /* frames that can wait, as of the last rest */
 	uint64_t trickled; /* those of them that came few at a time */
+	uint64_t sent; /* frames, as of the last nap for a full device */
+	uint64_t blocked_nap_ns;
 };
 
 static bool keeps_vigil(struct vigil *vigil, uint64_t count, uint64_t now_ms, uint64_t spell_ms)
@@ -317,6 +322,16 @@ static uint64_t pressing_frames(const struct runtime *runtime, struct vigils *vi
 	return counts[COUNTER_frames_received] - vigils->trickled;
 }
 
+static uint64_t blocked_nap_ns(const struct runtime *runtime, struct vigils *vigils)
+{
+	uint64_t sent = runtime->counters.values[COUNTER_frames_sent];
+	uint64_t nap_ns = sent == vigils->sent ? 2 * vigils->blocked_nap_ns : 0;
+
+	vigils->sent = sent;
+	vigils->blocked_nap_ns = RTE_MIN(nap_ns ?: NAP_NS, (uint64_t)BLOCKED_NAP_MOST_NS);
+	return vigils->blocked_nap_ns;
+}
+
 /* Devices and mailboxes are polled, so how long to sleep is a bet on when they will next have work.
  */
 static uint64_t wake_up_ns(const struct lcore *lcore, struct vigils *vigils, bool *dozes)
@@ -326,8 +341,10 @@ static uint64_t wake_up_ns(const struct lcore *lcore, struct vigils *vigils, boo
 	uint64_t now_ms = runtime->clock.now_ms;
 
 	if (keeps_vigil(&vigils->errands, scheduler->errands.crossed, now_ms, NAP_SPELL_MS) ||
-	    (scheduler->has_urgent && runtime->lcores > 1) || net_congested(&lcore->net))
+	    (scheduler->has_urgent && runtime->lcores > 1))
 		return runtime->clock.now_ns + NAP_NS;
+	if (net_congested(&lcore->net))
+		return runtime->clock.now_ns + blocked_nap_ns(runtime, vigils);
 
 	/* With several lcores, what the others receive may be for this one. */
 	if (runtime->lcores > 1 || keeps_vigil(&vigils->frames, pressing_frames(runtime, vigils),
