@@ -184,6 +184,9 @@ static unsigned int receive(struct lcore *lcore)
 		} while (frames >= NET_BURST / 2 && total < limit);
 	}
 
+	if (total < RECEIVE_BURSTS * NET_BURST)
+		lcore->emptied_ms = lcore->runtime.clock.now_ms;
+
 	total += net_poll(&lcore->net) + net_exceptions_poll(&lcore->net);
 	for (unsigned int i = 0; i < RECEIVE_BURSTS && lcore->runtime.lcores > 1; i++)
 		total += streams_poll(&lcore->calls.streams) + relay_poll(&lcore->calls.streams) +
@@ -382,6 +385,8 @@ static void sample_strain(struct lcore *lcore)
 		.call_frames = counts[COUNTER_rtp_received] + counts[COUNTER_rtp_handed_off] +
 			       counts[COUNTER_rtcp_received],
 		.calls = calls_up(runtime),
+		.behind_ms = runtime->clock.now_ms -
+			     RTE_MIN(lcore->calls.streams.caught_up_ms, lcore->emptied_ms),
 	};
 
 	strain_add_sample(&runtime->strain, &sample);

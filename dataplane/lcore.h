@@ -22,6 +22,7 @@ struct lcore {
 	struct net net;
 	struct sip sip;
 	struct scheduler scheduler;
+	uint64_t emptied_ms; /* when it last received all that there was */
 	uint64_t sip_turn_ms; /* when it last had one */
 	struct recorders recorders;
 	struct cdrs cdrs;

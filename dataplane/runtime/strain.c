@@ -9,6 +9,9 @@
 /* With fewer, the cost is not theirs: the lcore receives for others, or shares its CPU. */
 #define CALLS_LEAST 512
 
+#define BEHIND_MS 20
+#define SHRINKAGE_WHEN_BEHIND 0.1
+
 static struct strain_window measure(const struct strain *strain, const struct strain_sample *end)
 {
 	const struct strain_sample *began = &strain->began;
@@ -22,6 +25,10 @@ static struct strain_window measure(const struct strain *strain, const struct st
 		return (struct strain_window){(uint32_t)percent, 0};
 
 	double more = MAX(calls, CALLS_LEAST) * (STRAIN_ADMITS_PERCENT / percent - 1);
+
+	/* Packets that are waiting or lost have cost nothing yet, and would flatter it. */
+	if (end->behind_ms > BEHIND_MS)
+		more = MIN(more, -calls * SHRINKAGE_WHEN_BEHIND);
 
 	return (struct strain_window){(uint32_t)percent, (uint32_t)MAX(calls + more, 1)};
 }

@@ -19,12 +19,13 @@
 /* A turn that takes longer has lost its CPU to something else, which fewer calls would not mend. */
 #define STRAIN_TURN_NS_MAX 1000000
 
-/* Each is a running total, but `calls`. */
+/* The first three are running totals. */
 struct strain_sample {
 	uint64_t audio_ms;
 	uint64_t frames;
 	uint64_t call_frames; /* of those that were received: a flood's cost is not the calls' */
 	uint32_t calls;
+	uint32_t behind_ms; /* since the lcore last had no media waiting */
 };
 
 struct strain {

@@ -37,17 +37,24 @@ class Surge:
         return self.per_second("calls_answered")
 
 
+def _skipped(report: Report) -> float:
+    return report.counters["rtp_skipped"] / max(report.counters["rtp_sent"], 1)
+
+
 class Siege:
     """A server, and calls to it that each last `call_s`."""
 
-    def __init__(self, bench: Bench, channels: int, call_s: float) -> None:
+    def __init__(self, bench: Bench, channels: int, call_s: float, flow: str = "hold.koo") -> None:
         need_memif(bench)
         self.bench, self._channels, self._rise_s = bench, channels, call_s + 1
         self.step_s = max(call_s, STEP_S)  # calls are admitted in waves as long as a call
-        self._server, self._socket = serve_two_ports(bench, CALLS_UP + channels)
-        self._script = bench.write(
-            "surge.koo",
-            f'if (Call("sip:100@{SIDE_SERVER}", 20).status == 200 && {call_s}) Sleep({call_s});')
+        self._server, self._socket = serve_two_ports(bench, CALLS_UP + channels, flow)
+        self._script = bench.script("surge.koo", f"""
+            if (Call("sip:100@{SIDE_SERVER}", 20).status == 200 && {call_s}) {{
+                talking = start Play("music.wav");
+                Sleep({call_s});
+            }}
+        """)
 
     def duration_s(self, seconds: float) -> float:
         return 2 * self._rise_s + seconds + SPARE_S
@@ -79,7 +86,7 @@ class Siege:
                           finding_s + self.duration_s(seconds), meanwhile=meanwhile,
                           callers_first=True)
         (peak, surge), ours, theirs = outcomes[0], held.server_at_end, held.callers_at_end
-        skipped = ours.counters["rtp_skipped"] / ours.counters["rtp_sent"]
+        skipped = _skipped(ours)
 
         return [
             Figure("peak", "calls answered at its peak", peak, "/s"),
@@ -95,6 +102,10 @@ class Siege:
             Figure("lost", "packets lost or skipped, at worst",
                    max(ours.lost, theirs.lost, surge.callers.lost, skipped), "%",
                    at_most=LOST_AT_MOST),
+            Figure("skipped", "  skipped by the server, for want of time", skipped, "%"),
+            Figure("others_lost", "  of the other calls'", theirs.lost, "%"),
+            Figure("callers_skipped", "  skipped by the surge's callers",
+                   _skipped(surge.callers), "%"),
             Figure("late", "the other calls' packets over 2 ms late", late(held.callers), "%",
                    at_most=LATE_AT_MOST),
         ]
@@ -108,12 +119,14 @@ def of_channels(bench: Bench, size: Size) -> list[Figure]:
                          siege.duration_s(CALL_S), size.seconds or 4 * CALL_S)
 
 
-def _peak_when_slowed(siege: Siege, first_rate: int, steps: int) -> float:
-    host, peak = siege.bench.host, 0.0
+def _slow_down(bench: Bench) -> None:
+    bench.host.run("cc", "-O2", "-o", "thief", DTS / "probes" / "thief.c")
+    bench.host.start("taskset", "-c", bench.testbed.sut_cpu, "chrt", "-f",
+                     os.sched_get_priority_min(os.SCHED_FIFO), bench.folder / "thief", TAKEN_NS)
 
-    host.run("cc", "-O2", "-o", "thief", DTS / "probes" / "thief.c")
-    host.start("taskset", "-c", siege.bench.testbed.sut_cpu, "chrt", "-f",
-               os.sched_get_priority_min(os.SCHED_FIFO), siege.bench.folder / "thief", TAKEN_NS)
+
+def _peak(siege: Siege, first_rate: int, steps: int) -> float:
+    peak = 0.0
 
     for rate in (first_rate * GROWTH ** step for step in range(steps)):
         answered = siege.surge(rate, siege.step_s).answered
@@ -124,14 +137,18 @@ def _peak_when_slowed(siege: Siege, first_rate: int, steps: int) -> float:
 
 
 def of_media(bench: Bench, size: Size) -> list[Figure]:
-    """Three times the calls of 5 s whose audio fills a fifth of a CPU, over memif"""
-    siege, steps = Siege(bench, 2 * IVR.target, CALL_S), 6
-    return siege.figures(lambda: _peak_when_slowed(siege, 2000, steps),
+    """Three times the calls of 5 s whose audio fills a scheduler that listens to each, over memif"""
+    siege, steps = Siege(bench, IVR.target, CALL_S, "beep_waiter.koo"), 6
+    return siege.figures(lambda: _peak(siege, size.rate or 1500, steps),
                          steps * siege.duration_s(siege.step_s), size.seconds or 4 * CALL_S)
 
 
 def of_cpu(bench: Bench, size: Size) -> list[Figure]:
     """Three times the calls of no length that fill a fifth of a CPU, over memif"""
     siege, steps = Siege(bench, IVR.target, 0), 11
-    return siege.figures(lambda: _peak_when_slowed(siege, 4000, steps),
-                         steps * (siege.step_s + SPARE_S), size.seconds or 20)
+
+    def find_peak() -> float:
+        _slow_down(bench)
+        return _peak(siege, 4000, steps)
+
+    return siege.figures(find_peak, steps * (siege.step_s + SPARE_S), size.seconds or 20)

@@ -141,12 +141,12 @@ def into_closed_ports(bench: Bench, size: Size) -> list[Figure]:
     return flood.figures("drop_closed_port", "counted at closed ports", per_second)
 
 
-def serve_two_ports(bench: Bench, channels: int) -> tuple[Ringway, Path]:
+def serve_two_ports(bench: Bench, channels: int, flow: str = "hold.koo") -> tuple[Ringway, Path]:
     """Gives the socket of the second too."""
     socket = bench.memif_socket.with_name("side.sock")
     ports = [{"device": bench.memif, "address": f"{SERVER}/24", "addresses": 8},
              {"device": f"memif:{socket}", "address": f"{SIDE_SERVER}/24", "addresses": 8}]
-    site = bench.site(bench.flow("hold.koo"), channels, ports=ports)
+    site = bench.site(bench.flow(flow), channels, ports=ports)
     return bench.start_server(bench.host, site, "--lcores", bench.testbed.sut_cpu), socket
 
 

@@ -94,6 +94,17 @@ Test(strain, stalls_and_a_short_disturbance_refuse_no_call)
 	cr_assert_not(strain_is_high(&strain));
 }
 
+Test(strain, no_call_is_added_to_many_whose_media_is_behind)
+{
+	now = (struct strain_sample){.calls = 1000, .behind_ms = 100};
+	pass(500, CALL_NS);
+	cr_assert(strain_admits(&strain, now.calls));
+
+	now.calls = 10000;
+	pass(500, CALL_NS);
+	cr_assert_not(strain_admits(&strain, now.calls));
+}
+
 Test(strain, flood_that_belongs_to_no_call_refuses_none)
 {
 	now.calls = 100;
