@@ -74,18 +74,24 @@ class Siege:
         return Surge(Window(first, self._server.report()), load.finish(status=None, timeout_s=60))
 
     def figures(self, find_peak: Callable[[], float], finding_s: float,
-                seconds: float) -> list[Figure]:
+                seconds: float, rounds: int = 3) -> list[Figure]:
         outcomes: list[tuple[float, Surge]] = []
 
         def meanwhile(all_s: float) -> None:
             end, peak = time.monotonic() + all_s, find_peak()
-            outcomes.append((peak, self.surge(TIMES_PEAK * peak, seconds)))
+
+            # A slow spell of the host can end the search early, and then the surge shows the peak.
+            for _ in range(rounds):
+                outcomes.append((peak, self.surge(TIMES_PEAK * peak, seconds)))
+                if outcomes[-1][1].answered <= peak:
+                    break
+                peak = outcomes[-1][1].answered
             time.sleep(max(end - time.monotonic(), 0))
 
         held = hold_calls(self.bench, self._server, CALLS_UP, 5000,
-                          finding_s + self.duration_s(seconds), meanwhile=meanwhile,
+                          finding_s + rounds * self.duration_s(seconds), meanwhile=meanwhile,
                           callers_first=True)
-        (peak, surge), ours, theirs = outcomes[0], held.server_at_end, held.callers_at_end
+        (peak, surge), ours, theirs = outcomes[-1], held.server_at_end, held.callers_at_end
         skipped = _skipped(ours)
 
         return [
@@ -94,7 +100,7 @@ class Siege:
                    surge.per_second("calls_answered", "calls_refused") / peak, "x",
                    at_least=0.97 * TIMES_PEAK),
             Figure("completed", "calls then answered, of the peak", surge.answered / peak, "%",
-                   at_least=0.9),
+                   at_least=0.9, at_most=1.05),
             Figure("unrefused", "calls that failed with no 503",
                    surge.callers.failed - surge.callers.failures.get("503", 0), at_most=0),
             Figure("setup_p50_ms", "set-up time, median", surge.callers.setup_ms["p50"], "ms"),
@@ -116,7 +122,7 @@ def of_channels(bench: Bench, size: Size) -> list[Figure]:
     channels = size.calls or IVR.target
     siege = Siege(bench, channels, CALL_S)
     return siege.figures(lambda: siege.surge(channels / CALL_S, CALL_S).answered,
-                         siege.duration_s(CALL_S), size.seconds or 4 * CALL_S)
+                         siege.duration_s(CALL_S), size.seconds or 4 * CALL_S, rounds=1)
 
 
 def _slow_down(bench: Bench) -> None:

@@ -62,7 +62,6 @@ CONSTANT = """
     [Connected(), Caller(), Called(), Trunk(), User(), Secure(), HangupCause()]
     Header("User-Agent")
     Cdr("field", i)
-    FileName(wide)
     [Registered("nobody"), Reachable("sip:1@198.51.100.9")]
     [SetLanguage("en"), Language()]
     DigitWords(String(i * n))
@@ -83,6 +82,7 @@ LINEAR = """
     Replace(wide, "语", "")
     Split(text, ",")
     Split(wide, "")
+    FileName(wide)
     Join(words, ",")
     Join(numbers, ",")
     Trim(blank)
