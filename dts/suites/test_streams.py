@@ -2,10 +2,12 @@
 
 import asyncio
 import base64
+import fcntl
 import hmac
 import json
 import socket
 import subprocess
+import termios
 
 import pytest
 
@@ -138,8 +140,15 @@ def test_each_way_that_a_server_fails_is_named_and_costs_no_other_call(bench, li
         client.transport.abort()
 
     async def slam(client):
+        client.transport.pause_reading()  # so that its closing is a reset
+        await asyncio.sleep(0.1)
         await client.send(media(bytes(8000)))
         await client.send(mark("next:sales"))
+
+        # The reset would discard what the kernel is still pacing out.
+        own = client.transport.get_extra_info("socket")
+        while any(fcntl.ioctl(own, termios.TIOCOUTQ, bytes(4))):
+            await asyncio.sleep(0.001)
         client.transport.close()
 
     async def freeze(client):
