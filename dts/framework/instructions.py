@@ -44,7 +44,7 @@ def _lay_out(meter: Meter) -> None:
 
 
 def _refusal(bench: Bench) -> float:
-    """With its ACK, in a glut. With one turn in a millisecond, fewer than three calls are served."""
+    """With its ACK, in a glut. One turn in a millisecond serves fewer than three calls."""
     meter = Meter(bench)
     meter.serve("short", 'WaitRing(); Play("music.wav");')
     meter.slow(1)

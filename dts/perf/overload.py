@@ -143,7 +143,7 @@ def _peak(siege: Siege, first_rate: int, steps: int) -> float:
 
 
 def of_media(bench: Bench, size: Size) -> list[Figure]:
-    """Three times the calls of 5 s whose audio fills a scheduler that listens to each, over memif"""
+    """Three times the calls of 5 s that fill a scheduler which listens to each, over memif"""
     siege, steps = Siege(bench, IVR.target, CALL_S, "beep_waiter.koo"), 6
     return siege.figures(lambda: _peak(siege, size.rate or 1500, steps),
                          steps * siege.duration_s(siege.step_s), size.seconds or 4 * CALL_S)
