@@ -183,4 +183,5 @@ Test(connection, our_contact_is_sips_if_the_request_uri_or_the_next_hop_is)
 	for (int i = 0; i < 3; i++)
 		assert_text(contact_for(phones[i]), "<sips:" WIRE_ENGINE ":5061>");
 	assert_text(contact_for(phones[3]), "<sip:" WIRE_ENGINE ":5061;transport=tls>");
+	rig_finish();
 }

@@ -67,6 +67,7 @@ Test(session, too_brief_an_interval_is_raised_for_a_peer_that_could_not_act_on_4
 
 	assert_text(header_of(answer, "Session-Expires"), "90;refresher=uas");
 	expect_at(phone, "UPDATE", 45);
+	rig_finish();
 }
 
 Test(session, refreshes_repeat_the_peers_least_and_never_ask_for_less)
@@ -85,6 +86,7 @@ Test(session, refreshes_repeat_the_peers_least_and_never_ask_for_less)
 	phone->headers = "Min-SE: 2010\r\n";
 	phone_respond(phone, update, 422);
 	assert_text(header_of(phone_expect(phone, "UPDATE"), "Min-SE"), "2010");
+	rig_finish();
 }
 
 Test(session, refresh_that_meets_a_passing_failure_is_tried_once_more_before_the_peer_gives_up)
@@ -100,6 +102,7 @@ Test(session, refresh_that_meets_a_passing_failure_is_tried_once_more_before_the
 	phone_respond(phone, expect_at(phone, "UPDATE", 164), 503);
 	phone_respond(phone, expect_at(phone, "UPDATE", 184), 503);
 	expect_at(phone, "UPDATE", 264);
+	rig_finish();
 }
 
 Test(session, reliable_response_to_a_refresh_gets_its_prack_and_may_hold_the_answer)

@@ -239,6 +239,7 @@ Test(trunk, server_that_says_retry_after_comes_last_for_that_long_and_five_minut
 		rig_advance(30000);
 	}
 	assert_text(refuse(486, "")->address, FIRST);
+	rig_finish();
 }
 
 Test(trunk, retry_after_does_not_close_the_only_server)

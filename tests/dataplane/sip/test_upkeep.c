@@ -193,4 +193,6 @@ Test(upkeep, registrar_that_says_retry_after_is_left_alone_for_that_long)
 	RIG_START(.groups = {{.script = HOLDS}}, TRUNKS(trunks));
 	answer("REGISTER", 503, "Retry-After: 45\r\n");
 	assert_number(answer("REGISTER", 200, "")->at_ms / 1000, 45);
+	assert_has(rig_errors(), "cannot register: 503");
+	rig_finish();
 }
