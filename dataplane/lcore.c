@@ -101,7 +101,7 @@ static inline void account(struct lcore *lcore, enum stage stage, unsigned int w
 	lcore->turn.busy = true;
 }
 
-/* A burst of SIP that was made to be dear to screen would otherwise keep it waiting for 20 ms. */
+/* A burst of SIP that was made to be dear to screen would otherwise keep it waiting. */
 static void send_media_meanwhile(struct lcore *lcore)
 {
 	struct clock *clock = &lcore->runtime.clock;

@@ -48,8 +48,7 @@ static void examine_routes(const struct examination *examination, const struct e
 
 	FOUND(examination, "routes", FINDING_WARNING,
 	      sentence("group '%s' calls WaitRing, but has no numbers, so no call can reach it; "
-		       "give "
-		       "it some, or 'numbers: []' if it is only for 'ringway ctl originate'",
+		       "give it some, or 'numbers: []' if it is only for 'ringway ctl originate'",
 		       group->name),
 	      .subject = sentence("%s", group->name), .place = group->place);
 }

@@ -58,11 +58,11 @@ static __rte_always_inline void prefetch_line(const volatile void *line, bool to
 }
 
 /* Of SIP, which is several times as long as audio. */
-static __rte_always_inline void prefetch_rest(const uint8_t *buffer, uint32_t length, bool to_write)
+static __rte_always_inline void prefetch_rest(const uint8_t *buffer, uint32_t length)
 {
 	for (size_t at = PREFETCH_BYTES; at < RTE_MIN(length, (uint32_t)RTE_ETHER_MAX_LEN);
 	     at += RTE_CACHE_LINE_SIZE)
-		prefetch_line(buffer + at, to_write);
+		prefetch_line(buffer + at, false);
 }
 
 /* This runs on past the end of a burst, so that the lines for the next come meanwhile. */
@@ -82,7 +82,7 @@ static __rte_always_inline void prefetch_ahead(const struct memif_peer *peer,
 		for (size_t at = 0; buffer && at < PREFETCH_BYTES; at += RTE_CACHE_LINE_SIZE)
 			prefetch_line(buffer + at, to_write);
 		if (!to_write && unlikely(descriptor->length > PREFETCH_BYTES) && buffer)
-			prefetch_rest(buffer, descriptor->length, false);
+			prefetch_rest(buffer, descriptor->length);
 	}
 }
 

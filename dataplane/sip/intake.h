@@ -3,10 +3,7 @@
 
 #include "dataplane/sip/stack.h"
 
-/*
- * The dearest text that can be made takes 40 ns a byte to screen, so no more than this is screened
- * without a pause, unless it is one message.
- */
+/* Screening can be dear, so no more than this goes without a pause, unless it is one message. */
 #define SIP_INTAKE_BYTES 8192
 
 /* Takes over the mbufs of up to NET_BURST. */
